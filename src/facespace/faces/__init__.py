@@ -1,0 +1,1 @@
+"""Sets of photos and of prepared faces."""

@@ -1,0 +1,1 @@
+"""Points and pixels: alignment, meshes, warps, masks and features."""

@@ -1,0 +1,1 @@
+"""Arrays in, arrays out: subspaces, their solvers and nearest neighbors."""

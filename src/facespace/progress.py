@@ -1,0 +1,37 @@
+"""Tell a callback how far long work has come."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeAlias, TypeVar
+
+T = TypeVar("T")
+ProgressCallback: TypeAlias = Callable[[str, int, int], None]
+
+_callback: ContextVar[ProgressCallback | None] = ContextVar("progress", default=None)
+
+
+@contextmanager
+def on_progress(callback: ProgressCallback) -> Iterator[None]:
+    """Within the block, long work calls `callback(task, done, total)`."""
+    token = _callback.set(callback)
+    try:
+        yield
+    finally:
+        _callback.reset(token)
+
+
+def track(items: Iterable[T], task: str, total: int) -> Iterator[T]:
+    """Yield the items, reporting each as done once the next is asked for."""
+    callback = _callback.get()
+    if callback is None:
+        yield from items
+        return
+    callback(task, 0, total)
+    try:
+        for done, item in enumerate(items, 1):
+            yield item
+            if done < total:
+                callback(task, done, total)
+    finally:
+        callback(task, total, total)

@@ -1,0 +1,1 @@
+"""One document that explains a set of faces."""

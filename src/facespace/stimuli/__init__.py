@@ -1,0 +1,1 @@
+"""Averages, morphs, transforms and masks for experiments."""

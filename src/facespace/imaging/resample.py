@@ -1,0 +1,49 @@
+"""Move, turn and scale a whole image."""
+
+import numpy as np
+
+from facespace.arrays import Floats, Pixels
+from facespace.imaging import similarity
+
+# Bilinear sampling sees every pixel down to about this scale; below it, detail would alias.
+_LEAST_PLAIN_SCALE = 0.8
+
+
+def warp_affine(image: Pixels, matrix: Floats, size: tuple[int, int]) -> Pixels:
+    """The image under the (2, 3) source-to-output `matrix`, as (width, height) and its own dtype.
+
+    The edge is replicated. An image that shrinks is area-averaged first.
+    """
+    import cv2
+
+    backward = similarity.invert(np.asarray(matrix, np.float64))
+    scale = 1 / np.sqrt(abs(np.linalg.det(backward[:, :2])))
+    if scale < _LEAST_PLAIN_SCALE:
+        image, backward = _shrink_used_part(image, backward, size, scale)
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(image, backward, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+
+
+def corners(size: tuple[int, int]) -> Floats:
+    """The four outer corners of a (width, height) image, clockwise from the top left."""
+    width, height = size
+    return np.array([[0, 0], [width, 0], [width, height], [0, height]]) - 0.5
+
+
+def _shrink_used_part(
+    image: Pixels, backward: Floats, size: tuple[int, int], scale: float
+) -> tuple[Pixels, Floats]:
+    """The part of the image that the output shows, scaled, and the backward map into it."""
+    import cv2
+
+    reached = similarity.apply(backward, corners(size))
+    extent = np.array(image.shape[1::-1])
+    start = np.clip(np.floor(reached.min(axis=0) + 0.5), 0, extent - 1).astype(int)
+    stop = np.clip(np.ceil(reached.max(axis=0) + 0.5), start + 1, extent).astype(int)
+    width, height = np.maximum(np.rint((stop - start) * scale), 1).astype(int).tolist()
+    part = image[start[1] : stop[1], start[0] : stop[0]]
+    small = cv2.resize(part, (width, height), interpolation=cv2.INTER_AREA)
+    ratio = (width, height) / (stop - start)
+    backward = backward * ratio[:, None]
+    backward[:, 2] += (0.5 - start) * ratio - 0.5
+    return small, backward

@@ -1,0 +1,118 @@
+"""What every method yields: a mean, a basis and the variance along each axis."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from facespace.arrays import Array, Floats, read_only
+from facespace.errors import FacespaceError
+from facespace.linear.rows import Rows, as_rows
+
+# Faces are centered this many values at a time, so that the copy stays in the cache.
+PROJECTED_VALUES = 2**21
+
+
+@dataclass(frozen=True, eq=False)
+class Subspace:
+    """`mean` is (d,), `basis` is (k, d) with one axis per row, and `variances` is (k,).
+
+    `variances` are those of the training scores, and `total_variance` that of the training rows.
+    Products run in the precision of `basis`, float32 or float64.
+    """
+
+    mean: Floats
+    basis: Floats
+    variances: Floats
+    total_variance: float
+    orthonormal: bool = True
+
+    def __post_init__(self) -> None:
+        for name in ("mean", "basis", "variances"):
+            object.__setattr__(self, name, read_only(getattr(self, name)))
+
+    def __repr__(self) -> str:
+        return f"Subspace({self.components} axes in {len(self.mean)} dimensions)"
+
+    @property
+    def components(self) -> int:
+        return len(self.basis)
+
+    def project(self, data: Rows | Array) -> Floats:
+        """The float64 scores (n, k) of n rows: `(rows - mean) @ basis.T`."""
+        rows = as_rows(data)
+        if rows.shape[1] != len(self.mean):
+            raise FacespaceError(
+                f"The model takes {len(self.mean)} values per face, but these have "
+                f"{rows.shape[1]}. Give faces of the size and color that it was fitted on."
+            )
+        blocks = rows.map(self._project_block, "Projecting" if len(rows) > 1000 else None)
+        return np.concatenate([np.empty((0, self.components)), *blocks])
+
+    def reconstruct(self, scores: Array) -> Floats:
+        """The rows (n, d) nearest the mean that have these scores (n, j) on the first j axes."""
+        scores = np.atleast_2d(scores)
+        count = scores.shape[-1]
+        if scores.ndim != 2 or count > self.components:
+            raise FacespaceError(
+                f"Scores of shape {scores.shape} do not fit a model of {self.components} "
+                f"components. Give one row of at most {self.components} scores per face."
+            )
+        if not self.orthonormal:
+            scores = scores @ np.linalg.pinv(self._overlaps[:count, :count], hermitian=True)
+        rows = scores.astype(self.basis.dtype) @ self.basis[:count]
+        rows += self._working_mean
+        return rows
+
+    def truncated(self, components: int) -> "Subspace":
+        """The first axes alone; all of them if there are no more."""
+        return replace(self, basis=self.basis[:components], variances=self.variances[:components])
+
+    def to_arrays(self, prefix: str = "") -> dict[str, Array]:
+        """Everything as named arrays, for a file."""
+        return {
+            f"{prefix}mean": self.mean,
+            f"{prefix}basis": self.basis,
+            f"{prefix}variances": self.variances,
+            f"{prefix}total_variance": np.array([self.total_variance]),
+            f"{prefix}orthonormal": np.array([self.orthonormal]),
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array], prefix: str = "") -> "Subspace":
+        """The inverse of `to_arrays`."""
+        return cls(
+            arrays[f"{prefix}mean"],
+            arrays[f"{prefix}basis"],
+            arrays[f"{prefix}variances"],
+            arrays[f"{prefix}total_variance"].item(),
+            arrays[f"{prefix}orthonormal"].item(),
+        )
+
+    @cached_property
+    def _working_mean(self) -> Floats:
+        return self.mean.astype(self.basis.dtype)
+
+    @cached_property
+    def _overlaps(self) -> Floats:
+        basis = self.basis.astype(np.float64)
+        return basis @ basis.T
+
+    def _project_block(self, block: Array, _span: slice) -> Floats:
+        scores = np.empty((len(block), self.components))
+        step = max(1, PROJECTED_VALUES // block.shape[1])
+        for start in range(0, len(block), step):
+            centered = block[start : start + step] - self._working_mean
+            scores[start : start + step] = (
+                centered.astype(self.basis.dtype, copy=False) @ self.basis.T
+            )
+        return scores
+
+
+def with_positive_peaks(basis: Floats) -> Floats:
+    """Flip axes in place so that the entry of largest magnitude in each is positive."""
+    for axis in basis:
+        if -axis.min() > axis.max():
+            np.negative(axis, out=axis)
+    return basis

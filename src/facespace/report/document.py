@@ -1,0 +1,230 @@
+"""The blocks that a section is made of, and that both renderers draw.
+
+All text is plain, never markup, so names and labels can go anywhere. Tables and charts have a
+`name` (lower case, digits, `_`): their values go to `tables/<section>_<name>.csv` and to
+`results.json` under it.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, Literal, TypeAlias
+
+from facespace.arrays import Array, Pixels
+from facespace.errors import FacespaceError
+
+Values: TypeAlias = Sequence[float] | Array
+# About 60, 100 and 200 points wide on a wide page.
+Size: TypeAlias = Literal["small", "medium", "large"]
+Mark: TypeAlias = Literal["dot", "ring", "cross", "diamond"]
+
+
+class Unsupported(FacespaceError):
+    """The data cannot support a section. The message completes "It needs ...", without a period."""
+
+
+@dataclass(frozen=True)
+class Text:
+    """A paragraph."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Note:
+    """A quieter paragraph: a caveat, or what was sampled or left out."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Heading:
+    """A heading within a section."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """Values for `results.json`, not drawn. NumPy values are fine; NaN becomes null."""
+
+    values: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows of text and unrounded numbers; None is an empty cell.
+
+    `formats` maps a column's header to a format specification such as ".1%". The page has the
+    rows whose indices are in `shown` (default: the first 60); the CSV has them all.
+    """
+
+    name: str
+    caption: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[Any]]
+    _: KW_ONLY
+    formats: Mapping[str, str] = field(default_factory=dict)
+    shown: Sequence[int] | None = None
+    bold: Sequence[int] = ()
+
+
+@dataclass(frozen=True)
+class Axis:
+    """`percent` shows shares of 1 as percentages. An end left at None follows the data."""
+
+    label: str
+    _: KW_ONLY
+    log: bool = False
+    percent: bool = False
+    low: float | None = None
+    high: float | None = None
+
+
+@dataclass(frozen=True)
+class Series:
+    """One line or one cloud of points; those that are not finite are left out.
+
+    Series take the colors in turn, unless `color` gives a number in that order. `texts` are
+    written beside the points; `thumbnails` are drawn in their place.
+    """
+
+    name: str
+    x: Values
+    y: Values
+    _: KW_ONLY
+    color: int | None = None
+    dashed: bool = False
+    mark: Mark = "dot"
+    texts: Sequence[str] | None = None
+    thumbnails: Sequence[Pixels] | Array | None = None
+
+
+@dataclass(frozen=True)
+class Guide:
+    """A thin line across a chart at the given `x`, or at the given `y`."""
+
+    text: str = ""
+    _: KW_ONLY
+    x: float | None = None
+    y: float | None = None
+
+
+@dataclass(frozen=True)
+class Lines:
+    """A line chart."""
+
+    name: str
+    caption: str
+    x: Axis
+    y: Axis
+    series: Sequence[Series]
+    _: KW_ONLY
+    guides: Sequence[Guide] = ()
+
+
+@dataclass(frozen=True)
+class Scatter:
+    """A chart of points. `equal` gives both axes one scale, so that distances can be read."""
+
+    name: str
+    caption: str
+    x: Axis
+    y: Axis
+    series: Sequence[Series]
+    _: KW_ONLY
+    guides: Sequence[Guide] = ()
+    equal: bool = False
+
+
+@dataclass(frozen=True)
+class Histogram:
+    """Overlaid counts of each group's raw values, in shared bins."""
+
+    name: str
+    caption: str
+    x: Axis
+    groups: Mapping[str, Values]
+    _: KW_ONLY
+    y: Axis = Axis("Faces")
+    guides: Sequence[Guide] = ()
+
+
+@dataclass(frozen=True)
+class Bars:
+    """Upright bars from zero: for each category, one per group. Keep the categories short."""
+
+    name: str
+    caption: str
+    x: Axis
+    y: Axis
+    categories: Sequence[str]
+    groups: Mapping[str, Values]
+
+
+@dataclass(frozen=True)
+class Picture:
+    """Gray or RGB pixels on the 0 to 255 scale, of any size; floats are clipped."""
+
+    pixels: Pixels
+    caption: str = ""
+    _: KW_ONLY
+    mistake: bool = False
+
+
+@dataclass(frozen=True)
+class Gallery:
+    """Pictures that flow like words, in runs of `together` that stay side by side.
+
+    `exact` stores them without loss, for pictures whose artifacts are the point.
+    """
+
+    caption: str
+    pictures: Sequence[Picture]
+    _: KW_ONLY
+    size: Size = "medium"
+    together: int = 1
+    exact: bool = False
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Pictures in fixed rows and columns; None is a gap. Up to 7 columns read well on a phone."""
+
+    caption: str
+    rows: Sequence[Sequence[Picture | None]]
+    _: KW_ONLY
+    column_heads: Sequence[str] = ()
+    row_heads: Sequence[str] = ()
+    size: Size = "medium"
+    exact: bool = False
+
+
+@dataclass(frozen=True)
+class Explorer:
+    """What the explorer's script reads. On paper, a line points to the page instead."""
+
+    data: Mapping[str, Any]
+
+
+Chart: TypeAlias = Lines | Scatter | Histogram | Bars
+Block: TypeAlias = Text | Note | Heading | Numbers | Table | Chart | Gallery | Grid | Explorer
+
+
+@dataclass(frozen=True)
+class Section:
+    """A title and its blocks, in order."""
+
+    title: str
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Document:
+    """A whole report. `sections` and `left_out` (what each would need) are keyed by section id."""
+
+    title: str
+    author: str
+    facts: Mapping[str, str]
+    command: str
+    sections: Mapping[str, Section]
+    left_out: Mapping[str, str]

@@ -1,0 +1,1 @@
+"""One module per section of the report, each with `build(study) -> Section`."""

@@ -1,0 +1,1 @@
+"""Landmark files: one module per format, each keeping its quirks to itself."""

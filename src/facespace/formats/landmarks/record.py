@@ -1,0 +1,87 @@
+"""What a landmark file holds, in the product's frame: (x, y), 0-based, y down."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from facespace.arrays import Points, read_only
+from facespace.errors import FacespaceError
+
+Size: TypeAlias = tuple[int, int]  # width, height
+
+MOST_POINTS = 10_000
+LARGEST_COORDINATE = 1e6
+
+
+class Line(NamedTuple):
+    """Points joined in order, such as the outline of an eye."""
+
+    closed: bool
+    indices: tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Landmarks:
+    """The (points, 2) of one face, with the format and the lines of the file they came from."""
+
+    points: Points
+    format: str = "txt"
+    lines: tuple[Line, ...] = ()
+
+    def __post_init__(self) -> None:
+        points = np.array(self.points, dtype=np.float64)
+        points[np.isnan(points).any(axis=1)] = np.nan
+        object.__setattr__(self, "points", read_only(points))
+
+    def moved(self, points: Points) -> "Landmarks":
+        """The same points in other places."""
+        return replace(self, points=points)
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """One face of a file. Some formats give places only relative to the image's size."""
+
+    stored: Landmarks
+    image: str | None = None
+    to_pixels: Callable[[Points, Size], Points] | None = None
+
+    @property
+    def needs_size(self) -> bool:
+        return self.to_pixels is not None
+
+    def resolve(self, size: Size | None = None) -> Landmarks:
+        """The landmarks in an image of this (width, height)."""
+        if self.to_pixels is None:
+            return self.stored
+        if size is None:
+            raise FacespaceError(f"points in a .{self.stored.format} file need their image's size")
+        return self.stored.moved(self.to_pixels(self.stored.points, size))
+
+
+class MalformedError(Exception):
+    """What is wrong inside a file. `parse_landmarks` adds the file's name and the remedy."""
+
+
+def check_count(count: int) -> None:
+    if not 0 < count <= MOST_POINTS:
+        raise MalformedError(f"it has {count:,} points a face, and 1 to {MOST_POINTS:,} are read")
+
+
+def checked_points(pairs: list[tuple[float, float]]) -> Points:
+    """Coordinates as an array, if they are within the limits."""
+    check_count(len(pairs))
+    points = np.array(pairs, dtype=np.float64)
+    if (np.abs(points) > LARGEST_COORDINATE).any():
+        raise MalformedError(f"a coordinate is beyond {LARGEST_COORDINATE:,.0f} pixels")
+    return points
+
+
+def checked_line(closed: bool, indices: list[int], count: int) -> Line:
+    """A line, if it joins only points that exist."""
+    for index in indices:
+        if not 0 <= index < count:
+            raise MalformedError(f"a line joins point {index}, but the points are 0 to {count - 1}")
+    return Line(closed, tuple(indices))

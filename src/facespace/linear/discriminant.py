@@ -108,10 +108,9 @@ def leading_directions(offsets: Floats) -> tuple[Floats, Floats]:
     return values, (vectors / np.sqrt(values)[:, None]) @ offsets if wide else vectors
 
 
-def classic_directions(offsets: Floats) -> Floats:
-    """The discriminants at unit scatter within labels, where the total scatter is the identity."""
-    between, directions = leading_directions(offsets)
-    return directions / np.sqrt(np.maximum(1 - between, NEGLIGIBLE))[:, None]
+def unit_rows(axes: Floats) -> Floats:
+    """Each axis scaled to length 1."""
+    return axes / np.linalg.norm(axes, axis=1, keepdims=True)
 
 
 def discriminant_axes(scatter: Scatter, shrinkage: float | None = None) -> Floats:
@@ -119,7 +118,8 @@ def discriminant_axes(scatter: Scatter, shrinkage: float | None = None) -> Float
 
     They solve `between @ w = ratio * shrunk @ w`, with `shrunk = (1 - shrinkage) * within +
     ridge * identity`, and are scaled to unit (shrunk) variance within labels. Shrinkage 0 is the
-    classic form, which first keeps as many principal axes as `within` has rank.
+    classic form, which first keeps as many principal axes as `within` has rank. Its axes have
+    unit length: some have next to no variance within labels, and would swamp the rest.
     """
     shrinkage = checked_shrinkage(shrinkage)
     offsets, within = scatter.offsets, scatter.within
@@ -129,7 +129,7 @@ def discriminant_axes(scatter: Scatter, shrinkage: float | None = None) -> Float
     if rank:
         values, vectors = np.linalg.eigh(within + offsets.T @ offsets)
         whiten = vectors[:, -rank:] / np.sqrt(values[-rank:])
-        return np.sqrt(scatter.degrees) * classic_directions(offsets @ whiten) @ whiten.T
+        return unit_rows(leading_directions(offsets @ whiten)[1] @ whiten.T)
 
     from scipy.linalg import cholesky, solve_triangular
 

@@ -1,0 +1,47 @@
+"""A few thousand faces as short vectors with exactly the distances of their pixels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from facespace.arrays import Array, Floats
+from facespace.errors import FacespaceError
+from facespace.linear.products import centered_gram, gram_eigen
+from facespace.linear.rows import Rows, as_rows
+
+
+@dataclass(frozen=True, eq=False)
+class Span:
+    """The float64 `scores` (n, r) of n rows on all their principal axes.
+
+    Taking them only moves and turns the rows, so any subset gives the same eigenfaces, Fisherfaces
+    and distances as its pixels would. `values` (r,) are the eigenvalues of the scatter, `width` is
+    the length of the rows, and `precision` that of a basis fitted on them.
+    """
+
+    scores: Floats
+    values: Floats
+    width: int
+    precision: type[np.floating]
+
+    @classmethod
+    def of(cls, data: Rows | Array) -> "Span":
+        rows = as_rows(data)
+        gram = centered_gram(rows)
+        values, vectors = gram_eigen(gram)
+        if not len(values):
+            raise FacespaceError("The faces are all the same. Give at least two that differ.")
+        # Copies of a photo get the very same scores, so that rounding does not decide their ties.
+        halves = np.diag(gram) / 2
+        same = halves[:, None] - gram + halves <= np.finfo(float).eps * values[0]
+        scores = (vectors * np.sqrt(values))[same.argmax(axis=1)]
+        precision = np.float64 if rows.dtype == np.float64 else np.float32
+        return cls(scores, values, rows.shape[1], precision)
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    @property
+    def totals_without_each(self) -> Floats:
+        """The trace of the scatter that remains when each row in turn is left out."""
+        return self.values.sum() - np.vecdot(self.scores, self.scores) * len(self) / (len(self) - 1)

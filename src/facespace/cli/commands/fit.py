@@ -1,0 +1,88 @@
+"""Learn a model from faces and save it."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from facespace.cli import options
+from facespace.cli.models import describe
+from facespace.cli.outcome import Outcome
+from facespace.errors import FacespaceError
+from facespace.formats.outputs import Inputs
+from facespace.models.appearance import appearance_model
+from facespace.models.face_model import eigenfaces, fisherfaces, random_projection
+from facespace.models.file import Model, check_replaceable, save
+
+EXAMPLE = """
+facespace fit photos/ --variance 0.95 -o eigen.facespace
+facespace fit photos/ --method appearance --color -o appearance.facespace
+"""
+
+_METHODS_OF = {
+    "variance": ("eigen", "appearance"),
+    "shape_components": ("appearance",),
+    "mask": ("appearance",),
+    "shrinkage": ("fisher",),
+}
+
+
+def configure(parser: ArgumentParser) -> None:
+    options.add_data(parser)
+    options.add_output(parser, "MODEL", "the model file to write")
+    parser.add_argument(
+        "--method",
+        choices=("eigen", "fisher", "random", "appearance"),
+        default="eigen",
+        help="eigenfaces (the default), Fisherfaces, a random projection, or shape and appearance",
+    )
+    amount = parser.add_mutually_exclusive_group()
+    amount.add_argument(
+        "--components", type=options.count, metavar="K", help="axes to keep (default: up to 200)"
+    )
+    amount.add_argument(
+        "--variance", type=options.share, metavar="SHARE", help="keep axes that hold this share"
+    )
+    parser.add_argument(
+        "--shape-components", type=options.count, metavar="K", help="axes of shape to keep"
+    )
+    parser.add_argument(
+        "--shrinkage", type=float, metavar="0..1", help="for Fisherfaces; 0 is PCA, then LDA"
+    )
+    parser.add_argument(
+        "--mask",
+        choices=("auto", "face", "none"),
+        help="keep hair and background out of the appearance axes (auto: for aligned sets)",
+    )
+    options.add_split(parser, "fit on the training part")
+
+
+def run(args: Namespace) -> Outcome:
+    for option, methods in _METHODS_OF.items():
+        if getattr(args, option) is not None and args.method not in methods:
+            raise FacespaceError(
+                f"--{option.replace('_', '-')} does not apply to --method {args.method}. "
+                f"Leave it out, or use --method {' or '.join(methods)}."
+            )
+    output = Path(args.output)
+    check_replaceable(output, args.overwrite)
+    faces = options.load_faces(args)
+    Inputs(faces.photos.files).protect(output)
+    if args.split:
+        faces = faces.split(args.split, args.seed)[0]
+    model: Model
+    if args.method == "eigen":
+        model = eigenfaces(faces, components=args.components, variance=args.variance)
+    elif args.method == "fisher":
+        model = fisherfaces(faces, components=args.components, shrinkage=args.shrinkage)
+    elif args.method == "random":
+        model = random_projection(faces, components=args.components, seed=args.seed)
+    else:
+        model = appearance_model(
+            faces,
+            shape_components=args.shape_components,
+            components=args.components,
+            variance=args.variance,
+            mask=args.mask or "auto",
+        )
+    save(model, output, overwrite=args.overwrite)
+    about = describe(model)
+    return Outcome(f"Wrote {output}: {about.text}", {**about.data, "output": str(output)})

@@ -1,0 +1,69 @@
+"""Say what a set of faces or a model file holds."""
+
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from pathlib import Path
+
+from facespace.cli import options
+from facespace.cli.models import describe
+from facespace.cli.outcome import Outcome
+from facespace.cli.text import counted
+from facespace.errors import listing
+from facespace.formats.container import is_container
+from facespace.formats.names import natural_key
+from facespace.models.file import load_model
+
+EXAMPLE = """
+facespace info photos/ --labels people.csv
+facespace info family.facespace
+"""
+
+
+def configure(parser: ArgumentParser) -> None:
+    options.add_data(parser)
+
+
+def run(args: Namespace) -> Outcome:
+    path = Path(args.data[0])
+    if len(args.data) == 1 and (path.suffix == ".facespace" or is_container(path)):
+        return describe(load_model(path))
+    faces = options.load_faces(args, quiet=True)
+    counts = Counter(filter(None, faces.labels))
+    labels = {label: counts[label] for label in sorted(counts, key=natural_key)}
+    unlabeled = len(faces) - counts.total()
+    points = faces.landmarks.shape[1] if faces.has_given_landmarks else 0
+    duplicates = [[faces.names[index] for index in group] for group in faces.duplicates()]
+    lines = {
+        "Faces": f"{len(faces):,}, {faces.preparation}",
+        "Labels": _labels_text(labels, unlabeled),
+        "People": faces.people and f"{len(set(faces.people))}, each kept on one side of a split",
+        "Columns": listing(faces.table, 20),
+        "Landmarks": f"{counted(points, 'point')} a face" if points else "found when needed",
+        "Duplicates": listing((" = ".join(group) for group in duplicates), 10),
+        "Skipped": listing((name for name, _ in faces.skipped), 10),
+    }
+    text = "\n".join(f"{title + ':':<12}{line}" for title, line in lines.items() if line)
+    data = {
+        "count": len(faces),
+        "width": faces.preparation.width,
+        "height": faces.preparation.height,
+        "color": faces.preparation.color,
+        "aligned": faces.preparation.aligned,
+        "preparation": str(faces.preparation),
+        "labels": labels,
+        "unlabeled": unlabeled,
+        "columns": list(faces.table),
+        "landmarks": points,
+        "duplicates": duplicates,
+        "skipped": [name for name, _ in faces.skipped],
+        "skipped_because": dict(faces.skipped),
+    }
+    return Outcome(text, data)
+
+
+def _labels_text(labels: dict[str, int], unlabeled: int) -> str:
+    if not labels:
+        return "none"
+    shown = listing((f"{label} ({count})" for label, count in labels.items()), 10)
+    without = f"; {counted(unlabeled, 'face')} without" if unlabeled else ""
+    return f"{len(labels):,}: {shown}{without}"

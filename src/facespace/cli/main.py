@@ -1,0 +1,102 @@
+"""Parse a command line, run the command, and print its outcome or its error."""
+
+import argparse
+import os
+import shlex
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from facespace import __version__
+
+COMMANDS = {
+    "Explore": {
+        "report": "explain a set of faces in one page; with no DATA, the bundled faces",
+        "info": "say what a set of faces or a model holds",
+        "evaluate": "measure accuracy on held-out faces",
+        "sample": "write the bundled faces to a folder",
+    },
+    "Model": {
+        "fit": "learn eigenfaces, Fisherfaces or a shape-and-appearance model",
+        "export": "write a model's mean, basis and variances as .mat or .npz",
+        "project": "write each face's scores to a table",
+        "reconstruct": "rebuild faces from their scores",
+        "synthesize": "make new faces from random or given scores",
+        "compress": "write each face in a few bytes",
+        "decompress": "turn .face files back into images",
+    },
+    "Recognize": {
+        "enroll": "create a recognizer, or add photos to one",
+        "identify": 'name the faces in photos, or say "unknown"',
+        "forget": "remove a person from a recognizer",
+    },
+    "Prepare photos and make stimuli": {
+        "landmarks": "find or convert landmarks, and draw them for checking",
+        "align": "crop every face to one position and size",
+        "average": "average faces",
+        "morph": "blend one face into another in steps",
+        "transform": "move faces along a difference between groups, or a model's axis",
+        "caricature": "move faces away from or toward an average",
+        "symmetrize": "make faces symmetric",
+        "mask": "hide everything outside the face",
+    },
+}
+_NAMES = [name for group in COMMANDS.values() for name in group]
+
+
+def overview() -> str:
+    lines = [
+        "usage: facespace COMMAND [options]",
+        "",
+        "Learn, explain and use linear models of faces.",
+    ]
+    for title, group in COMMANDS.items():
+        lines += ["", f"{title}:", *(f"  {name:<12} {text}" for name, text in group.items())]
+    lines += [
+        "",
+        "Start with `facespace report -o demo`, or `facespace report photos/ -o report`.",
+        "`facespace COMMAND --help` gives the options and an example; --version, the version.",
+    ]
+    return "\n".join(lines)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit code: 0, or 2 for bad input."""
+    name, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    if name in ("-h", "--help", "help", "--version"):
+        print(f"facespace {__version__}" if name == "--version" else overview())
+        return 0
+    if name not in _NAMES:
+        from difflib import get_close_matches
+
+        guesses = "".join(f" Did you mean {guess}?" for guess in get_close_matches(name, _NAMES, 1))
+        print(f"Error: {name!r} is not a command.{guesses} See facespace --help.", file=sys.stderr)
+        return 2
+    # Photos are spread over threads already, and OpenCV's own would only spin against those.
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    try:
+        return _run(name, rest)
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        return 130
+    except SystemExit as stop:
+        return int(stop.code or 0)
+
+
+def _run(name: str, arguments: list[str]) -> int:
+    from facespace.cli.terminal import run_and_print
+
+    command = import_module(f"facespace.cli.commands.{name}")
+    examples = "\n".join(f"  {line.strip()}" for line in command.EXAMPLE.strip().splitlines())
+    parser = argparse.ArgumentParser(
+        f"facespace {name}",
+        description=command.__doc__,
+        epilog=f"example:\n{examples}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    command.configure(parser)
+    parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
+    args = parser.parse_intermixed_args(arguments)
+    args.command_line = shlex.join(["facespace", name, *arguments])
+    return run_and_print(name, lambda: command.run(args), as_json=args.json)

@@ -1,0 +1,131 @@
+"""The options that commands share."""
+
+import logging
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from typing import TYPE_CHECKING
+
+from facespace.cli.text import counted
+
+if TYPE_CHECKING:
+    from facespace.faces.faceset import FaceSet
+    from facespace.faces.photos import PhotoSet
+    from facespace.faces.preparation import Preparation
+
+log = logging.getLogger(__name__)
+DATA_HELP = "a folder, image files, a zip, a .mat or .npy file, or a table that lists images"
+
+
+def count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError(f"{text!r} is not a whole number of at least 1")
+    return int(text)
+
+
+def seed(text: str) -> int:
+    if not text.isdecimal():
+        raise ArgumentTypeError(f"{text!r} is not a whole number of at least 0")
+    return int(text)
+
+
+def share(text: str) -> float:
+    """`0.95` or `95%`."""
+    try:
+        value = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        value = 0.0
+    if not 0 < value <= 1:
+        raise ArgumentTypeError(f"{text!r} is not a share above 0 and up to 1, such as 0.95 or 95%")
+    return value
+
+
+def add_data(
+    parser: ArgumentParser, *, prepare: bool = True, nargs: str = "+", align: str = "auto"
+) -> None:
+    """DATA and how to read it. Without `prepare`, photos keep their own size and color."""
+    parser.add_argument("data", metavar="DATA", nargs=nargs, help=DATA_HELP)
+    group = parser.add_argument_group("reading DATA")
+    group.add_argument("--labels", metavar="TABLE[:COLUMN]", help="a table with a row per image")
+    group.add_argument(
+        "--landmarks",
+        metavar="PATH|auto",
+        action="append",
+        help="landmark files, once per DATA (default: those beside the images, else found)",
+    )
+    group.add_argument(
+        "--by",
+        metavar="COLUMN",
+        help="the column that groups the photos, such as who is in each; a split keeps groups whole",
+    )
+    group.add_argument("--skip-bad", action="store_true", help="list bad files and go on")
+    if not prepare:
+        return
+    group.add_argument("--size", metavar="WIDTHxHEIGHT", help="resize to this")
+    group.add_argument("--color", action="store_true", help="keep color (default: gray)")
+    group.add_argument(
+        "--align",
+        choices=("auto", "always", "never"),
+        default=align,
+        help=f"auto aligns unless the faces are cropped to one size already (default: {align})",
+    )
+    group.add_argument("--scheduler", metavar="ADDRESS", help="work on this Dask cluster")
+
+
+def add_output(parser: ArgumentParser, metavar: str, help: str) -> None:
+    parser.add_argument("-o", "--output", metavar=metavar, required=True, help=help)
+    parser.add_argument(
+        "--overwrite", action="store_true", help="replace files that are otherwise protected"
+    )
+
+
+def add_split(parser: ArgumentParser, help: str) -> None:
+    parser.add_argument("--split", help=f"first:N, last:N, random:N or column:NAME; {help}")
+    add_seed(parser)
+
+
+def add_fewer_axes(parser: ArgumentParser) -> None:
+    parser.add_argument("--components", type=count, metavar="K", help="use the first K axes only")
+    parser.add_argument(
+        "--shape-components", type=count, metavar="K", help="the same, for the axes of shape"
+    )
+
+
+def add_seed(parser: ArgumentParser) -> None:
+    parser.add_argument("--seed", type=seed, default=0, help="for random choices (default: 0)")
+
+
+def load_faces(
+    args: Namespace, like: "Preparation | None" = None, *, quiet: bool = False
+) -> "FaceSet":
+    from facespace.faces.loading import load
+
+    faces = load(
+        *args.data,
+        size=args.size,
+        color=args.color,
+        labels=args.labels,
+        landmarks=args.landmarks,
+        align=args.align,
+        skip_bad=args.skip_bad,
+        by=args.by,
+        like=like,
+        client=args.scheduler,
+    )
+    if not quiet:
+        log.info("Read %s: %s.", counted(len(faces), "face"), faces.preparation)
+    return faces
+
+
+def open_data(args: Namespace, *, lone_folder_label: bool = False) -> "PhotoSet":
+    from facespace.faces.opening import open_photos
+    from facespace.faces.preparation import parse_size
+
+    size = getattr(args, "size", None)
+    return open_photos(
+        *args.data,
+        labels=args.labels,
+        landmarks=args.landmarks,
+        by=args.by,
+        size=size and parse_size(size),
+        skip_bad=args.skip_bad,
+        lone_folder_label=lone_folder_label,
+    )

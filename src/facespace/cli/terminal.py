@@ -1,0 +1,139 @@
+"""Results go to standard output; notes, progress and errors to standard error."""
+
+import json
+import logging
+import os
+import signal
+import sys
+import threading
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from facespace.cli.outcome import Outcome
+from facespace.cli.text import harmless
+from facespace.errors import FacespaceError
+from facespace.formats.ledger import writing_as
+from facespace.progress import on_progress
+
+if TYPE_CHECKING:
+    from rich.progress import Progress, TaskID
+
+# Work that ends sooner shows no bar, and does not pay for importing one.
+_PATIENCE_SECONDS = 0.4
+_MOST_LIKE_NOTES = 20
+
+
+def run_and_print(name: str, run: Callable[[], Outcome], *, as_json: bool) -> int:
+    try:
+        with _notes(), _bars(), _stopping_cleanly(), writing_as(name):
+            outcome = run()
+    except FacespaceError as error:
+        return _fail(str(error))
+    except OSError as error:
+        cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+        return _fail(f"{cause}. Check the path, its permissions and the free space.")
+    except MemoryError:
+        return _fail("Out of memory. Give a smaller --size, fewer faces or fewer components.")
+    try:
+        text = json.dumps(outcome.data, allow_nan=False) if as_json else harmless(outcome.text)
+        encoding = sys.stdout.encoding or "utf-8"
+        print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    except BrokenPipeError:
+        # The reader, such as `head`, has what it wanted; Python would complain again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 0
+
+
+def _fail(message: str) -> int:
+    print(f"Error: {harmless(message)}", file=sys.stderr)
+    return 2
+
+
+class _Notes(logging.Handler):
+    """Prints each note once, and only so many of one kind."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: dict[object, set[str]] = {}
+
+    def emit(self, record: logging.LogRecord) -> None:
+        text, said = record.getMessage(), self._said.setdefault(record.msg, set())
+        if text not in said and len(said) <= _MOST_LIKE_NOTES:
+            said.add(text)
+            if len(said) > _MOST_LIKE_NOTES:
+                text += " (Further notes of this kind are not shown.)"
+            print(harmless(text), file=sys.stderr)
+
+
+@contextmanager
+def _notes() -> Iterator[None]:
+    logger, handler = logging.getLogger("facespace"), _Notes()
+    level = logger.level
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    try:
+        with warnings.catch_warnings():
+            # Pillow warns of odd metadata and of sizes that are within our own limit.
+            warnings.filterwarnings("ignore", module="PIL")
+            yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
+
+
+class _Bars:
+    def __init__(self) -> None:
+        self._started = time.monotonic()
+        self._tasks: dict[str, TaskID] = {}
+        self._lock = threading.Lock()
+        self.display: Progress | None = None
+
+    def __call__(self, task: str, done: int, total: int) -> None:
+        if time.monotonic() - self._started < _PATIENCE_SECONDS:
+            return
+        with self._lock:
+            display = self.display = self.display or _new_display()
+            if task not in self._tasks:
+                self._tasks[task] = display.add_task(task, total=total, completed=done)
+            display.update(self._tasks[task], completed=done, total=total)
+            if done >= total:
+                display.remove_task(self._tasks.pop(task))
+
+
+def _new_display() -> "Progress":
+    from rich.console import Console
+    from rich.progress import Progress
+
+    display = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+    display.start()
+    return display
+
+
+@contextmanager
+def _bars() -> Iterator[None]:
+    if not sys.stderr.isatty():
+        yield
+        return
+    bars = _Bars()
+    try:
+        with on_progress(bars):
+            yield
+    finally:
+        if bars.display is not None:
+            bars.display.stop()
+
+
+@contextmanager
+def _stopping_cleanly() -> Iterator[None]:
+    """Let `kill` unwind as Ctrl-C does, so that unfinished outputs are removed."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)

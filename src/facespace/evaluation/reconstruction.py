@@ -1,0 +1,60 @@
+"""How closely a model rebuilds faces."""
+
+import logging
+from collections.abc import Iterator
+
+import numpy as np
+
+from facespace.arrays import Floats
+from facespace.errors import FacespaceError
+from facespace.faces.faceset import FaceSet
+from facespace.models.appearance import AppearanceModel
+from facespace.models.face_model import FaceModel
+from facespace.progress import track
+
+log = logging.getLogger(__name__)
+_BLOCK_VALUES = 2**22
+
+
+def with_fewer_axes(
+    model: FaceModel | AppearanceModel, components: int | None, shape_components: int | None
+) -> FaceModel | AppearanceModel:
+    """The model cut to these counts, with a note where it has fewer."""
+
+    def kept(wanted: int | None, there: int) -> int:
+        if wanted is not None and wanted > there:
+            log.warning("%d components were asked for, but the model has %d.", wanted, there)
+        return min(wanted or there, there)
+
+    if isinstance(model, AppearanceModel):
+        return model.truncated(
+            kept(shape_components, model.shape.components),
+            kept(components, model.appearance.components),
+        )
+    if shape_components is not None:
+        raise FacespaceError("This model has no axes of shape. Leave out --shape-components.")
+    return model.truncated(kept(components, model.components))
+
+
+def spans(count: int, values_each: int, task: str) -> Iterator[slice]:
+    """Runs of faces whose pixels take little memory."""
+    step = max(1, _BLOCK_VALUES // values_each)
+    starts = range(0, count, step)
+    return (slice(start, start + step) for start in track(starts, task, len(starts)))
+
+
+def rebuilt(
+    model: FaceModel | AppearanceModel, faces: FaceSet, scores: Floats
+) -> Iterator[tuple[slice, Floats, Floats]]:
+    """Block by block: which faces, their reconstructions, and each one's squared error per pixel."""
+    positions = np.arange(len(faces))
+    for span in spans(len(faces), faces.rows.shape[1], "Rebuilding"):
+        images = model.reconstruct(scores[span]).reshape(-1, *faces.shape)
+        differences = images.reshape(len(images), -1) - faces.rows.take(positions[span]).array()
+        yield span, images, np.mean(np.square(differences), axis=1, dtype=np.float64)
+
+
+def landmark_distance(model: AppearanceModel, faces: FaceSet, scores: Floats) -> float | None:
+    """The mean distance in pixels from rebuilt points to those that the faces have."""
+    distances = np.linalg.norm(model.reconstruct_landmarks(scores) - faces.landmarks, axis=-1)
+    return None if np.isnan(distances).all() else float(np.nanmean(distances))

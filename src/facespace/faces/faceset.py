@@ -1,0 +1,285 @@
+"""Prepared faces of one size, with their names, labels, table rows and landmarks."""
+
+import hashlib
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from facespace.arrays import Array, Indices, Pixels, Points, read_only
+from facespace.detection.scheme import FOUND_SCHEME, KEPT
+from facespace.errors import FacespaceError, listing
+from facespace.faces import splits
+from facespace.faces.joining import relabel, with_people
+from facespace.faces.locating import scheme_name
+from facespace.faces.photos import Photo, PhotoSet, Skipped, Slot
+from facespace.faces.preparation import Preparation, Size
+from facespace.faces.preparing import Preparer
+from facespace.faces.store import Store, prepare_all, store_images
+from facespace.formats.landmarks.record import Landmarks
+from facespace.formats.stacks import Stack, as_images
+from facespace.linear.rows import Rows
+
+if TYPE_CHECKING:
+    from facespace.detection.finder import Face
+
+log = logging.getLogger(__name__)
+_SHOWN = 40
+
+
+class FaceSet:
+    """Faces ready for a model. `load` and `from_arrays` make one; subsets share its pixels."""
+
+    def __init__(
+        self, store: Store, indices: Indices | None = None, photos: PhotoSet | None = None
+    ) -> None:
+        self._store = store
+        self._indices = np.arange(len(store.photos)) if indices is None else indices
+        self.photos = store.photos if photos is None else photos
+
+    @classmethod
+    def from_arrays(
+        cls,
+        images: Array | Sequence[Pixels],
+        labels: Iterable[object] | None = None,
+        names: Iterable[object] | None = None,
+        landmarks: Points | None = None,
+    ) -> "FaceSet":
+        """Faces (n, height, width[, 3]) as they are, with n labels, names or (p, 2) landmarks."""
+        if len({np.shape(image) for image in images}) > 1:
+            raise FacespaceError("The images differ in shape. Resize them to one size first.")
+        pixels = as_images(np.array(images), "The array")
+        if not np.isfinite([pixels.min(), pixels.max()]).all():
+            raise FacespaceError("The array holds values that are NaN or infinite. Replace them.")
+        count = len(pixels)
+        texts = ["" if label is None else str(label) for label in _each(labels, count, "labels")]
+        shapes = _each(landmarks, count, "sets of landmarks")
+        if landmarks is not None and np.shape(landmarks)[2:] != (2,):
+            raise FacespaceError(f"Landmarks are (faces, points, 2), not {np.shape(landmarks)}.")
+        stack = Stack(pixels)
+        photos = PhotoSet(
+            (
+                Photo(
+                    str(index + 1 if name is None else name),
+                    Slot(stack, index),
+                    texts[index],
+                    landmarks=None if landmarks is None else Landmarks(np.asarray(shapes[index])),
+                )
+                for index, name in enumerate(_each(names, count, "names"))
+            ),
+            origin="the array",
+        )
+        return cls(store_images(photos, Preparation.of_shape(pixels.shape[1:]), pixels))
+
+    def __len__(self) -> int:
+        return len(self._indices)
+
+    def __iter__(self) -> Iterator["FaceSet"]:
+        return (self[index] for index in range(len(self)))
+
+    def __getitem__(self, key: int | str | slice | Sequence[int] | Array) -> "FaceSet":
+        """The faces at a position, a name, a slice, several positions or a boolean mask."""
+        if isinstance(key, str):
+            if key not in self.names:
+                raise FacespaceError(f"No face is named {key!r}. Names are {listing(self.names)}.")
+            key = self.names.index(key)
+        if not isinstance(key, slice) and np.size(key) == 0:
+            key = slice(0)
+        chosen = np.atleast_1d(np.arange(len(self))[key])
+        return FaceSet(self._store, self._indices[chosen], self.photos.subset(chosen.tolist()))
+
+    def filter(self, keep: Callable[[Photo], object] | None = None, **values: object) -> "FaceSet":
+        """The faces for which `keep(photo)` holds and whose label or columns have these values.
+
+        `faces.filter(label=["s1", "s2"], glasses="no")`
+        """
+        mask = np.array([keep is None or bool(keep(photo)) for photo in self.photos], dtype=bool)
+        for name, value in values.items():
+            wanted = value if isinstance(value, list | tuple | set) else [value]
+            column = self.labels if name == "label" else self.column(name)
+            mask &= np.isin(column, [str(entry) for entry in wanted])
+        return self[mask]
+
+    def __repr__(self) -> str:
+        distinct = len(set(self.labels) - {""})
+        labels = f"{distinct} label{'s' * (distinct != 1)}" if distinct else "no labels"
+        return f"FaceSet({len(self)} face{'s' * (len(self) != 1)}, {labels}, {self.preparation})"
+
+    def _repr_html_(self) -> str | None:
+        from facespace.imaging.montage import montage, shrink
+        from facespace.notebook import html_image
+
+        if not self:
+            return None
+        shown = self[:: -(-len(self) // _SHOWN)]
+        thumbnails = [shrink(image, 96) for image in shown.images]
+        captions = [photo.label or photo.name for photo in shown.photos]
+        note = f"; {len(shown)} shown" if len(shown) < len(self) else ""
+        return html_image(montage(thumbnails, columns=10, captions=captions), f"{self!r}{note}")
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [photo.name for photo in self.photos]
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """One per face; "" where it has none."""
+        return [photo.label for photo in self.photos]
+
+    @cached_property
+    def people(self) -> list[str] | None:
+        """Who is in each photo, when that is known and is not the label."""
+        people = [photo.person for photo in self.photos]
+        return people if any(people) else None
+
+    @property
+    def table(self) -> dict[str, list[str]]:
+        return self.photos.table
+
+    def column(self, name: str) -> list[str]:
+        return self.photos.column(name)
+
+    @property
+    def skipped(self) -> list[Skipped]:
+        return self.photos.skipped
+
+    @property
+    def preparation(self) -> Preparation:
+        return self._store.preparation
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape of one image."""
+        return self.preparation.shape
+
+    @cached_property
+    def rows(self) -> Rows:
+        """The pixels, one face a row, in blocks."""
+        rows = self._store.rows
+        whole = len(self) == len(rows) and (self._indices == np.arange(len(rows))).all()
+        return rows if whole else rows.take(self._indices)
+
+    @cached_property
+    def images(self) -> Pixels:
+        """All pixels as one read-only array, (n, height, width) or (n, height, width, 3)."""
+        return read_only(self.rows.array().reshape(len(self), *self.shape))
+
+    @property
+    def has_given_landmarks(self) -> bool:
+        return self._store.photos[0].landmarks is not None
+
+    @property
+    def scheme(self) -> str:
+        """The name of the kind of landmarks."""
+        given = self._store.photos[0].landmarks
+        return FOUND_SCHEME if given is None else scheme_name(len(given.points))
+
+    @cached_property
+    def landmarks(self) -> Points:
+        """(n, points, 2) in the frame: as given, or else found on first use. Missing is NaN."""
+        if not self.has_given_landmarks:
+            return read_only(self._store.meshes(self._indices, KEPT))
+        given = np.array([photo.landmarks.points for photo in self.photos if photo.landmarks])
+        matrices = self._store.matrices[self._indices]
+        return read_only(given @ matrices[:, :, :2].transpose(0, 2, 1) + matrices[:, None, :, 2])
+
+    @property
+    def found_meshes(self) -> Points:
+        """The detector's (n, 468, 2) in the frame, all NaN where it sees no face."""
+        return self._store.meshes(self._indices, slice(None))
+
+    @property
+    def found_faces(self) -> "list[Face | None]":
+        """What the detector sees in each prepared face."""
+        from facespace.detection.finder import Face
+
+        return [
+            None if np.isnan(mesh).any() else Face(mesh, (*mesh.min(0), *np.ptp(mesh, 0)), 1.0)
+            for mesh in self.found_meshes
+        ]
+
+    def labeled(self) -> "FaceSet":
+        """Without the faces that have a blank label; a set with no labels at all stays whole."""
+        mask = np.array([bool(label) for label in self.labels], dtype=bool)
+        return self[mask] if mask.any() and not mask.all() else self
+
+    def relabeled(self, column: str, by: str | None = None) -> "FaceSet":
+        """The same faces labeled by a column. Old labels that name people become `people`."""
+        photos = relabel(self.photos, column)
+        return FaceSet(self._store, self._indices, with_people(photos, by) if by else photos)
+
+    def grouped_by(self, column: str) -> "FaceSet":
+        """The same faces, with a column saying who is in each so that splits keep people whole."""
+        return FaceSet(self._store, self._indices, with_people(self.photos, column))
+
+    def prepared_as(self, preparation: Preparation) -> "FaceSet":
+        """The same photos under another preparation, such as a model's. None may drop out."""
+        own = self.preparation
+        plain = not (own.aligned or preparation.aligned) and own.levels == preparation.levels
+        if preparation == own or (plain and own.shape == preparation.shape):
+            return self
+        photos = self.photos.holding(self.photos)
+        photos.skip_bad = False
+        store = prepare_all(photos, Preparer(preparation))
+        if len(store.photos) < len(self):
+            raise FacespaceError(store.photos.skipped[-1].reason)
+        return FaceSet(store)
+
+    def resized(self, size: Size) -> "FaceSet":
+        """The prepared faces at another (width, height), by Pillow's bicubic filter."""
+        frame = Preparation(*size, self.preparation.color, stretches=True)
+        stack = Stack(self.images)
+        shapes = self.landmarks if self.has_given_landmarks else None
+        photos = self.photos.holding(
+            replace(
+                photo,
+                source=Slot(stack, index),
+                landmarks=None if shapes is None else Landmarks(shapes[index]),
+            )
+            for index, photo in enumerate(self.photos)
+        )
+        return FaceSet(prepare_all(photos, Preparer(frame)))
+
+    def fold_indices(self, split: str, seed: int = 0) -> Sequence[splits.Fold]:
+        """The positions of the training and test faces in each fold of a split."""
+        return splits.fold_indices(split, self.labels, self.people, self.column, seed)
+
+    def folds(self, split: str, seed: int = 0) -> Iterator[tuple["FaceSet", "FaceSet"]]:
+        """The (training, test) sets of each fold of a split."""
+        return ((self[train], self[test]) for train, test in self.fold_indices(split, seed))
+
+    def split(
+        self, split: str = splits.DEFAULT_SPLIT, seed: int = 0
+    ) -> tuple["FaceSet", "FaceSet"]:
+        """The training and test sets of `first:N`, `last:N`, `random:N` or `column:NAME`."""
+        folds = self.fold_indices(split, seed)
+        if len(folds) > 1:
+            raise FacespaceError(
+                f"The split {split} has {len(folds)} test parts, and one is needed here. Use "
+                "first:N, last:N, random:N or column:NAME; `evaluate` and `folds` take the others."
+            )
+        train, test = folds[0]
+        return self[train], self[test]
+
+    def duplicates(self) -> list[list[int]]:
+        """The positions of faces that have exactly the same pixels, group by group."""
+        groups = defaultdict(list)
+        digests = (digest for block in self.rows.map(_digests) for digest in block)
+        for index, digest in enumerate(digests):
+            groups[digest].append(index)
+        return [group for group in groups.values() if len(group) > 1]
+
+
+def _digests(block: Array, _span: slice) -> list[bytes]:
+    return [hashlib.sha256(row.tobytes()).digest() for row in block]
+
+
+def _each(values: Iterable[object] | None, count: int, what: str) -> list[object]:
+    listed = [None] * count if values is None else list(values)
+    if len(listed) != count:
+        raise FacespaceError(f"There are {count} faces but {len(listed)} {what}. Give one each.")
+    return list(listed)

@@ -1,0 +1,153 @@
+"""Turn DATA arguments into one set of named, labeled photos, without decoding any."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeAlias
+
+from facespace.errors import FacespaceError, listing
+from facespace.faces.joining import join_table, with_people
+from facespace.faces.pairing import landmark_files, pair_landmarks
+from facespace.faces.photos import PhotoSet, Skipped
+from facespace.faces.sources import Source, is_image_file, open_collection, open_files, split_choice
+from facespace.formats.names import natural_key, printable
+
+StrPath: TypeAlias = str | os.PathLike[str]
+LandmarkPaths: TypeAlias = StrPath | Sequence[StrPath] | None
+_Choice: TypeAlias = tuple[Path, str | None]
+
+
+def open_photos(
+    *data: StrPath | Sequence[StrPath],
+    labels: StrPath | None = None,
+    landmarks: LandmarkPaths = None,
+    by: str | None = None,
+    size: tuple[int, int] | None = None,
+    skip_bad: bool = False,
+    lone_folder_label: bool = False,
+) -> PhotoSet:
+    """List the photos in folders, zips, image files, `.mat` or `.npy` files, or tables.
+
+    `labels` is `TABLE` or `TABLE:COLUMN`. `landmarks` is a path, one path per entry of `data`, or
+    "auto" to pass over landmark files. `by` is the column that says who is in each photo. `size`
+    is that of flattened faces. With `lone_folder_label`, a folder without sub-folders is a person.
+    """
+    choices = [split_choice(path) for entry in data for path in _as_list(entry)]
+    if not choices:
+        raise FacespaceError("No data was given. Name a folder, images, a zip or a .mat file.")
+    parts = []
+    for group, landmark_path in _groups(choices, _landmark_paths(landmarks, len(choices))):
+        path, choice = group[0]
+        loose = is_image_file(path)
+        source = (
+            open_files([path for path, _ in group])
+            if loose
+            else open_collection(path, choice, size)
+        )
+        source.photos.skip_bad = skip_bad
+        source = replace(source, photos=_with_landmarks(source, landmark_path))
+        parts.append((path.parent if loose else path, source, loose))
+    photos = _merged(parts, lone_folder_label)
+    if labels is not None:
+        photos = join_table(photos, *split_choice(labels))
+    if not photos:
+        raise FacespaceError(f"Every photo of {photos.origin} was skipped. Mend the files named.")
+    return photos if by is None else with_people(photos, by)
+
+
+def _as_list(paths: StrPath | Sequence[StrPath]) -> list[StrPath]:
+    if isinstance(paths, str | os.PathLike):
+        return [paths]
+    if not isinstance(paths, list | tuple):
+        raise FacespaceError(
+            f"Expected a path, not {type(paths).__name__}. For arrays, use FaceSet.from_arrays."
+        )
+    return list(paths)
+
+
+def _landmark_paths(landmarks: LandmarkPaths, count: int) -> list[str | None]:
+    paths: list[str | None] = [os.fspath(path) for path in _as_list(landmarks or [])]
+    if len(paths) not in (0, 1, count):
+        raise FacespaceError(
+            f"--landmarks was given {len(paths)} times for {count} DATA. Give it once for each."
+        )
+    return paths if len(paths) == count else (paths or [None]) * count
+
+
+def _groups(
+    choices: list[_Choice], landmark_paths: list[str | None]
+) -> list[tuple[list[_Choice], str | None]]:
+    """Each collection alone, and image files that share their landmark path together."""
+    groups: dict[tuple[object, str | None], list[_Choice]] = {}
+    for (path, choice), landmark_path in zip(choices, landmark_paths, strict=True):
+        kind = None if is_image_file(path) else (path.resolve(), choice)
+        groups.setdefault((kind, landmark_path), []).append((path, choice))
+    return [(group, landmark_path) for (_, landmark_path), group in groups.items()]
+
+
+def _with_landmarks(source: Source, path: str | None) -> PhotoSet:
+    if path == "auto" or (path is None and not source.beside):
+        return source.photos
+    if path is None:
+        return pair_landmarks(source.photos, source.beside, None)
+    origin = Path(path).expanduser()
+    return pair_landmarks(source.photos, landmark_files(origin), origin)
+
+
+def _merged(parts: list[tuple[Path, Source, bool]], lone_folder_label: bool) -> PhotoSet:
+    """One set. With several DATA, each name starts with its folder, which may be its label."""
+    if len(parts) == 1:
+        path, source, loose = parts[0]
+        names_itself = source.has_own_labels or any(photo.label for photo in source.photos)
+        if not lone_folder_label or loose or names_itself or not path.is_dir():
+            return source.photos
+        label = printable(path.resolve().name)
+        return source.photos.holding(replace(photo, label=label) for photo in source.photos)
+    titles = _titles([path for path, _, _ in parts])
+    photos = [
+        replace(
+            photo,
+            name=f"{title}/{photo.name}",
+            label=photo.label if source.has_own_labels or len(set(titles)) == 1 else title,
+        )
+        for title, (_, source, _) in zip(titles, parts, strict=True)
+        for photo in source.photos
+    ]
+    sets = [source.photos for _, source, _ in parts]
+    merged = PhotoSet(
+        sorted(photos, key=lambda photo: natural_key(photo.name)),
+        origin=listing((found.origin for found in sets), 3),
+        other_files=[path for found in sets for path in found.other_files],
+        skipped=[
+            Skipped(f"{title}/{name}", reason)
+            for title, found in zip(titles, sets, strict=True)
+            for name, reason in found.skipped
+        ],
+        skip_bad=sets[0].skip_bad,
+    )
+    _check_one_scheme(merged)
+    return merged
+
+
+def _titles(paths: list[Path]) -> list[str]:
+    """The shortest ends of the paths that tell them apart."""
+    whole = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100
+    for form in (lambda path: path if path.is_dir() else path.with_suffix(""), lambda path: path):
+        for depth in range(1, max(len(path.parts) for path in whole)):
+            titles = [printable("/".join(form(path).parts[1:][-depth:])) for path in whole]
+            if len(set(titles)) == len(set(whole)):
+                return titles
+    return [printable(path.name) for path in whole]
+
+
+def _check_one_scheme(photos: PhotoSet) -> None:
+    examples = {
+        0 if photo.landmarks is None else len(photo.landmarks.points): photo for photo in photos
+    }
+    if len(examples) > 1:
+        shown = (f"{photo.source} has {count}" for count, photo in examples.items())
+        raise FacespaceError(
+            f"The faces differ in their number of landmarks: {listing(shown)}. Give --landmarks "
+            "once for each DATA, or --landmarks auto to find them all."
+        )

@@ -1,0 +1,153 @@
+"""Apply a preparation to one photo."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from facespace.arrays import Floats, Pixels, Points
+from facespace.detection.scheme import KEPT
+from facespace.errors import FacespaceError
+from facespace.faces.locating import SEARCH_SIDE, NoFaceError, main_mesh, unreduced
+from facespace.faces.photos import Photo, Slot
+from facespace.faces.preparation import Preparation, Size
+from facespace.formats.images import resize, with_color
+from facespace.imaging.similarity import apply, fit_similarity
+
+log = logging.getLogger(__name__)
+Align: TypeAlias = Literal["auto", "always", "never"]
+
+# A face whose mesh is at least this share of the image's longer side is cropped already.
+PREPARED_SHARE = 0.58
+UNMOVED = np.eye(2, 3)
+
+
+class Prepared(NamedTuple):
+    """A face's pixels, the transform from its photo, and its mesh in the frame if one was found."""
+
+    pixels: Pixels
+    matrix: Floats = UNMOVED
+    mesh: Points | None = None
+
+
+class MixedSizesError(FacespaceError):
+    """A set that seemed to have one size has another."""
+
+    photo: Photo
+
+
+def face_share(mesh: Points, size: Size) -> float:
+    return float(np.ptp(mesh[:, 1]) / max(size))
+
+
+def _resized(pixels: Pixels, size: Size) -> Prepared:
+    if pixels.shape[1::-1] == size:
+        return Prepared(pixels)
+    x, y = size[0] / pixels.shape[1], size[1] / pixels.shape[0]
+    return Prepared(resize(pixels, size), np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2]]))
+
+
+@dataclass(frozen=True)
+class Preparer:
+    """A function from a photo to its face in the frame.
+
+    `one_size` is for a new set taken to have a single size. `usual_meshes` says, by image size,
+    where the face is in a set of tight crops, for those in which the detector misses it.
+    """
+
+    preparation: Preparation
+    align: Align = "auto"
+    one_size: bool = False
+    usual_meshes: Mapping[Size, Points] = field(default_factory=dict)
+
+    def __call__(self, photo: Photo) -> Prepared:
+        frame = self.preparation
+        source = photo.source
+        if frame.levels and isinstance(source, Slot) and source.stack.levels.measured:
+            photo = replace(photo, source=source._replace(levels=frame.levels))
+        if self.align == "always" or (frame.aligned and self.align == "auto"):
+            return self._cropped(photo)
+        pixels = photo.read(frame.color)
+        size = pixels.shape[1], pixels.shape[0]
+        if size == frame.source_size or frame.stretches:
+            return _resized(pixels, frame.size)
+        if self.one_size:
+            error = MixedSizesError(f"{photo.source} has another size than the rest.")
+            error.photo = photo
+            raise error
+        return Prepared(pixels) if size == frame.size else self._of_other_size(photo, pixels, size)
+
+    def _of_other_size(self, photo: Photo, pixels: Pixels, size: Size) -> Prepared:
+        """Resize a face that is cropped as the model's are, and crop any other."""
+        frame = self.preparation
+        width, height = frame.source_size or frame.size
+        mismatch = f"{photo.source} is {size[0]}x{size[1]}, but the model takes {width}x{height}"
+        if size in ((height, width), frame.size[::-1]):
+            raise FacespaceError(f"{mismatch}: width and height are exchanged. Turn it upright.")
+        same_proportions = abs(size[0] * height - size[1] * width) <= max(width, height, *size)
+        template = frame.found_template
+        if template is not None and self.align == "auto":
+            reduced, scale = photo.read_reduced(SEARCH_SIDE)
+            if (mesh := main_mesh(photo, reduced)) is not None:
+                mesh = unreduced(mesh, scale)
+                looser = face_share(mesh, size) < 0.8 * face_share(template, frame.size)
+                if looser or not same_proportions:
+                    return self._onto(photo, mesh[KEPT], template[KEPT], mesh, (pixels, 1.0))
+        if not same_proportions:
+            raise FacespaceError(
+                f"{mismatch}, and there is no face to crop it by. Crop it to those proportions."
+            )
+        return _resized(pixels, frame.size)
+
+    def _cropped(self, photo: Photo) -> Prepared:
+        frame = self.preparation
+        given = photo.landmarks
+        if given and frame.given_template and len(given.points) == len(frame.given_template):
+            return self._onto(photo, given.points, np.array(frame.given_template))
+        template = frame.found_template
+        if template is None:
+            raise FacespaceError(
+                f"{photo.source} cannot be aligned: the detector saw no face in the model's own "
+                "images. Give it landmarks like theirs, or use --align never."
+            )
+        decoded = pixels, scale = photo.read_reduced(SEARCH_SIDE)
+        mesh = main_mesh(photo, pixels)
+        if mesh is not None:
+            mesh = unreduced(mesh, scale)
+            return self._onto(photo, mesh[KEPT], template[KEPT], mesh, decoded)
+        size = photo.size
+        if size in self.usual_meshes:
+            log.warning("No face was found in %s; it is cropped as the others are.", photo.name)
+            return self._onto(photo, self.usual_meshes[size][KEPT], template[KEPT], None, decoded)
+        if size == frame.size:
+            log.warning("No face was found in %s; it is taken as cropped already.", photo.name)
+            return Prepared(photo.read(frame.color))
+        raise NoFaceError.about(photo)
+
+    def _onto(
+        self,
+        photo: Photo,
+        points: Points,
+        target: Points,
+        mesh: Points | None = None,
+        decoded: tuple[Pixels, float] | None = None,
+    ) -> Prepared:
+        """The photo under the similarity that takes `points` nearest to `target`."""
+        from facespace.imaging.resample import warp_affine
+
+        frame = self.preparation
+        matrix = fit_similarity(points, target)
+        zoom = float(np.hypot(*matrix[:, 0]))
+        if not 1e-4 < zoom < 1e4:
+            raise FacespaceError(
+                f"The landmarks of {photo.source} are missing or all in one place. Mark them again."
+            )
+        if decoded is None or decoded[1] < min(1.0, zoom):
+            decoded = photo.read_reduced(int(max(photo.size) * zoom) + 1, frame.color)
+        pixels, scale = decoded
+        corner = apply(matrix, unreduced(np.zeros(2), scale))
+        from_decoded = np.column_stack([matrix[:, :2] / scale, corner])
+        crop = warp_affine(with_color(pixels, frame.color), from_decoded, frame.size)
+        return Prepared(crop, matrix, None if mesh is None else apply(matrix, mesh))

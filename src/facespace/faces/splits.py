@@ -1,0 +1,146 @@
+"""Divide faces into training and test parts."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from typing import TypeAlias, overload
+
+import numpy as np
+
+from facespace.arrays import Indices
+from facespace.errors import FacespaceError, listing
+from facespace.faces.labels import PARTS
+
+DEFAULT_SPLIT = "last:20%"
+SPLIT_FORMS = "first:N, last:N, random:N (N may be a percentage), kfold:K, loo or column:NAME"
+
+Fold: TypeAlias = tuple[Indices, Indices]
+# The faces that must stay together: one person's, or a single face.
+_Unit: TypeAlias = list[int]
+
+
+class Folds(Sequence[Fold]):
+    """(training, test) indices. Training parts are made on demand, since there may be n of them."""
+
+    def __init__(self, usable: Indices, tests: Sequence[Sequence[int]]) -> None:
+        self._usable = usable
+        self._tests = tests
+
+    def __len__(self) -> int:
+        return len(self._tests)
+
+    @overload
+    def __getitem__(self, index: int) -> Fold: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Folds": ...
+    def __getitem__(self, index: int | slice) -> "Fold | Folds":
+        if isinstance(index, slice):
+            return Folds(self._usable, self._tests[index])
+        test = np.sort(np.array(self._tests[index], dtype=np.intp))
+        return np.delete(self._usable, np.searchsorted(self._usable, test)), test
+
+
+def fold_indices(
+    split: str,
+    labels: Sequence[str],
+    people: Sequence[str] | None,
+    column: Callable[[str], Sequence[str]],
+    seed: int = 0,
+) -> Folds:
+    """The folds of a split. Blank labels are in no part, unless all are blank."""
+    labeled = any(labels)
+    usable = [index for index, label in enumerate(labels) if label or not labeled]
+    kind, _, amount = (part.strip() for part in split.partition(":"))
+    kind = kind.lower()
+    if kind == "column" and amount:
+        usable, tests = _by_column(amount, column(amount), usable, people)
+    else:
+        groups = _units_by_label(usable, labels, people)
+        if kind in ("random", "kfold"):
+            generator = np.random.default_rng(seed)
+            groups = [[units[at] for at in generator.permutation(len(units))] for units in groups]
+        tests = _test_parts(split, kind, amount, groups)
+    for part, sizes in (
+        ("test", map(len, tests)),
+        ("training", (len(usable) - len(t) for t in tests)),
+    ):
+        if min(sizes, default=0) == 0:
+            raise _empty_part(split, part, [labels[index] for index in usable], people)
+    return Folds(np.array(usable, dtype=np.intp), tests)
+
+
+def _test_parts(split: str, kind: str, amount: str, groups: list[list[_Unit]]) -> list[list[int]]:
+    units = [unit for group in groups for unit in group]
+    if kind == "loo" and not amount:
+        return sorted(units)
+    if kind == "kfold" and re.fullmatch(r"[0-9]{1,9}", amount) and int(amount) > 1:
+        count = min(int(amount), len(units) + 1)
+        return [[index for unit in units[at::count] for index in unit] for at in range(count)]
+    if kind in ("first", "last", "random") and re.fullmatch(r"[0-9]{1,9}|[0-9]{1,2}%", amount):
+        return [[index for group in groups for index in _held_out(group, kind, amount)]]
+    raise FacespaceError(f"{split!r} is not a split. Use {SPLIT_FORMS}; K is at least 2.")
+
+
+def _units_by_label(
+    usable: list[int], labels: Sequence[str], people: Sequence[str] | None
+) -> list[list[_Unit]]:
+    """Each person counts toward the label that most of their faces have."""
+    units: dict[object, _Unit] = defaultdict(list)
+    for index in usable:
+        units[people[index] or index if people else index].append(index)
+    groups: dict[str, list[_Unit]] = defaultdict(list)
+    for unit in units.values():
+        label = labels[unit[0]]
+        if len(unit) > 1:
+            label = Counter(labels[index] for index in unit).most_common(1)[0][0]
+        groups[label].append(unit)
+    return list(groups.values())
+
+
+def _held_out(units: list[_Unit], kind: str, amount: str) -> list[int]:
+    """The test faces of one label. A count of faces is rounded up to whole people."""
+    ordered = units[::-1] if kind == "last" else units
+    ends = np.cumsum([len(unit) for unit in ordered])
+    number = int(amount.rstrip("%"))
+    is_share = amount.endswith("%")
+    wanted = max(1, round(number / 100 * ends[-1])) if is_share and number else number
+    taken = int(np.searchsorted(ends, wanted)) + 1 if wanted else 0
+    if is_share:
+        # A share leaves every label something to train on.
+        taken = min(taken, len(units) - 1) if kind == "last" else taken
+    return [
+        index for unit in (ordered[:taken] if kind == "last" else ordered[taken:]) for index in unit
+    ]
+
+
+def _by_column(
+    name: str, values: Sequence[str], usable: list[int], people: Sequence[str] | None
+) -> tuple[list[int], list[list[int]]]:
+    if odd := sorted({value for value in values if value and value.casefold() not in PARTS}):
+        raise FacespaceError(
+            f"The column {name!r} holds {listing(map(repr, odd))}. "
+            "Write train or test, or leave the cell empty to use the face in neither."
+        )
+    parts = {index: PARTS[values[index].casefold()] for index in usable if values[index]}
+    if people:
+        sides = Counter(person for person, _ in {(people[at], part) for at, part in parts.items()})
+        if both := sorted(person for person, count in sides.items() if person and count > 1):
+            raise FacespaceError(
+                f"The column {name!r} puts {listing(both)} in both parts, so the score would "
+                "reward knowing the person. Keep each person on one side, or if these are not "
+                "people, name the column that is with --by."
+            )
+    return list(parts), [[index for index, part in parts.items() if part == "test"]]
+
+
+def _empty_part(
+    split: str, part: str, labels: list[str], people: Sequence[str] | None
+) -> FacespaceError:
+    held = f"There are {len(labels)} faces"
+    if any(labels):
+        held += f", at most {max(Counter(labels).values())} of a label"
+    if people:
+        held += f", of {len(set(people))} people who each stay on one side"
+    return FacespaceError(
+        f"The split {split} leaves a {part} part empty. {held}. Choose another --split."
+    )

@@ -1,0 +1,158 @@
+"""The prepared pixels of a set, decoded once and shared by all its subsets."""
+
+import logging
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from threading import Lock
+from typing import Any
+
+import numpy as np
+
+from facespace.arrays import Array, Floats, Indices, Pixels, Points, read_only
+from facespace.detection.scheme import TEMPLATE
+from facespace.errors import FacespaceError
+from facespace.faces.locating import SEARCH_SIDE, NoFaceError, unreduced
+from facespace.faces.photos import Photo, PhotoSet, Slot
+from facespace.faces.preparation import Preparation
+from facespace.faces.preparing import UNMOVED, MixedSizesError, Prepared, Preparer
+from facespace.faces.storage import allocate
+from facespace.formats.stacks import Levels
+from facespace.imaging.similarity import apply
+from facespace.linear.rows import ArrayRows, Rows
+from facespace.parallel import map_threads
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(eq=False)
+class Store:
+    """One row of pixels per photo, with the (2, 3) transform from the photo to the frame."""
+
+    photos: PhotoSet
+    preparation: Preparation
+    rows: Rows
+    matrices: Floats
+    _searched: dict[int, bool] = field(default_factory=dict)
+    _lock: Lock = field(default_factory=Lock)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_lock"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=Lock())
+
+    @cached_property
+    def _meshes(self) -> Array:
+        return allocate((len(self.matrices), *TEMPLATE.shape), np.float32)
+
+    def keep_mesh(self, index: int, mesh: Points | None) -> None:
+        self._meshes[index] = np.nan if mesh is None else mesh
+        self._searched[index] = True
+
+    def meshes(self, indices: Indices, points: Indices | slice) -> Points:
+        """These points of each face's found mesh in the frame, all NaN where there is none."""
+        with self._lock:
+            missing = [index for index in set(indices.tolist()) if index not in self._searched]
+            found = map_threads(self._find, missing, "Finding landmarks" if missing else None)
+            for mesh, index in zip(found, missing, strict=True):
+                self.keep_mesh(index, mesh)
+        chosen = np.arange(len(TEMPLATE))[points]
+        return self._meshes[indices[:, None], chosen].astype(np.float64)
+
+    def _find(self, index: int) -> Points | None:
+        from facespace.detection.finder import find_face
+
+        # A face that was only resized shows more detail in its photo.
+        resized = not self.preparation.aligned and (self.matrices[index] != UNMOVED).any()
+        if resized:
+            pixels, scale = self.photos[index].read_reduced(SEARCH_SIDE)
+        else:
+            pixels = self.rows.take(np.array([index])).array().reshape(self.preparation.shape)
+        face = find_face(pixels)
+        if face is None or not resized:
+            return None if face is None else face.points
+        return apply(self.matrices[index], unreduced(face.points, scale))
+
+
+def store_images(photos: PhotoSet, preparation: Preparation, images: Pixels) -> Store:
+    """A store of images that need no preparing."""
+    rows = ArrayRows(read_only(images.reshape(len(images), -1)))
+    return Store(photos, preparation, rows, np.broadcast_to(UNMOVED, (len(images), 2, 3)))
+
+
+def prepare_all(photos: PhotoSet, preparer: Preparer) -> Store:
+    """Decode and prepare every photo in threads, keeping only the faces."""
+    frame = preparer.preparation
+    if (images := _ready_array(photos, preparer)) is not None:
+        return store_images(photos, frame, images)
+    pixels = allocate((len(photos), int(np.prod(frame.shape))), np.uint8)
+    placements = Placements(photos, frame)
+    for result in photos.attempt_each(preparer, "Reading photos"):
+        if not placements.add(result):
+            continue
+        assert isinstance(result, Prepared)
+        row = len(placements.kept) - 1
+        if pixels.dtype == np.uint8 and result.pixels.dtype != np.uint8:
+            shallow, pixels = pixels, allocate(pixels.shape, np.float32)
+            pixels[:row] = shallow[:row]
+        pixels[row] = result.pixels.reshape(-1)
+    return placements.store(ArrayRows(read_only(pixels[: len(placements.kept)])))
+
+
+class Placements:
+    """Takes each photo's outcome in order, and keeps account of which photos gave a face."""
+
+    def __init__(self, photos: PhotoSet, preparation: Preparation) -> None:
+        self.kept: list[Photo] = []
+        self._photos = photos.holding([])
+        self._waiting = iter(photos)
+        nothing = ArrayRows(np.empty((0, 0)))
+        self._store = Store(photos, preparation, nothing, np.empty((len(photos), 2, 3)))
+        self._faceless: list[tuple[Photo, FacespaceError]] = []
+
+    def add(self, outcome: Prepared | FacespaceError) -> bool:
+        """Whether the next photo is kept. Only the outcome's transform and mesh are looked at."""
+        photo = next(self._waiting)
+        if isinstance(outcome, MixedSizesError):
+            raise outcome
+        if isinstance(outcome, NoFaceError):
+            self._faceless.append((photo, outcome))
+        elif isinstance(outcome, FacespaceError):
+            self._photos.skip(photo, outcome)
+        else:
+            self._store.matrices[len(self.kept)] = outcome.matrix
+            if outcome.mesh is not None:
+                self._store.keep_mesh(len(self.kept), outcome.mesh)
+            self.kept.append(photo)
+        return isinstance(outcome, Prepared)
+
+    def store(self, rows: Rows) -> Store:
+        """The finished store, given the pixels of the kept photos."""
+        if not self.kept:
+            empty = FacespaceError(f"Every photo of {self._photos.origin} was skipped. Mend them.")
+            raise self._faceless[0][1] if self._faceless else empty
+        for photo, error in self._faceless:
+            self._photos.leave_out(photo, str(error))
+        self._store.photos = self._photos.holding(self.kept)
+        self._store.rows = rows
+        return self._store
+
+
+def _ready_array(photos: Iterable[Photo], preparer: Preparer) -> Pixels | None:
+    """The array that the photos come from, if it holds exactly their prepared pixels."""
+    frame = preparer.preparation
+    slots = [photo.source for photo in photos]
+    if not isinstance(slots[0], Slot) or frame.aligned or preparer.align == "always":
+        return None
+    stack = slots[0].stack
+    images = stack.images
+    ready = (
+        isinstance(images, np.ndarray)
+        and images.shape == (len(slots), *frame.shape)
+        and images.dtype in (np.uint8, np.float32)
+        and images.flags.c_contiguous
+        and stack.levels == Levels()
+        and slots == [Slot(stack, position) for position in range(len(slots))]
+    )
+    return np.asarray(images) if ready else None

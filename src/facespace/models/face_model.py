@@ -1,0 +1,168 @@
+"""A subspace of prepared pixels: eigenfaces, Fisherfaces or a random projection."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from facespace.arrays import Array, Floats
+from facespace.errors import FacespaceError
+from facespace.faces.faceset import FaceSet
+from facespace.faces.loading import load
+from facespace.faces.preparation import Preparation
+from facespace.formats.container import Stored
+from facespace.linear.discriminant import fisher
+from facespace.linear.pca import pca
+from facespace.linear.random_projection import gaussian
+from facespace.linear.rows import Rows, as_rows
+from facespace.linear.subspace import Subspace
+from facespace.models.inputs import (
+    Faces,
+    image_preparation,
+    later_rows,
+    plain_array,
+    training_faces,
+)
+
+DEFAULT_COMPONENTS = 200
+_AXES = {"eigen": "eigenfaces", "fisher": "Fisherfaces", "random": "random axes"}
+
+
+@dataclass(frozen=True, eq=False)
+class FaceModel:
+    """A preparation and a subspace. A model of flat rows has no preparation."""
+
+    preparation: Preparation | None
+    subspace: Subspace
+    method: str
+
+    @property
+    def mean(self) -> Floats:
+        """The mean face as (pixels,)."""
+        return self.subspace.mean
+
+    @property
+    def basis(self) -> Floats:
+        """One axis per row: (components, pixels)."""
+        return self.subspace.basis
+
+    @property
+    def variances(self) -> Floats:
+        """The variance of the training faces' scores on each axis."""
+        return self.subspace.variances
+
+    @property
+    def components(self) -> int:
+        return self.subspace.components
+
+    @property
+    def image_shape(self) -> tuple[int, ...]:
+        return self.mean.shape if self.preparation is None else self.preparation.shape
+
+    def project(self, faces: Faces) -> Floats:
+        """The scores (n, components) of a set, a path or an array; (components,) of one image."""
+        rows, single = later_rows(faces, self.preparation, len(self.mean))
+        scores = self.subspace.project(rows)
+        return scores[0] if single else scores
+
+    def reconstruct(self, scores: Array) -> Floats:
+        """The faces that have these scores on the first axes, as floats that are not clipped."""
+        scores = np.asarray(scores)
+        return self.subspace.reconstruct(scores).reshape(*scores.shape[:-1], *self.image_shape)
+
+    def sample(self, count: int, seed: int = 0) -> Floats:
+        """Random scores, normal with the variance of each axis."""
+        normal = np.random.default_rng(seed).standard_normal((count, self.components))
+        return normal * np.sqrt(self.variances)
+
+    def truncated(self, components: int) -> "FaceModel":
+        """The model with its first axes alone."""
+        return replace(self, subspace=self.subspace.truncated(components))
+
+    def __repr__(self) -> str:
+        held = ""
+        if self.method == "eigen" and self.subspace.total_variance:
+            held = f" holding {self.variances.sum() / self.subspace.total_variance:.1%} of the variance"
+        frame = self.preparation or f"{len(self.mean)} values"
+        return f"FaceModel({self.components} {_AXES[self.method]}{held}, {frame})"
+
+    def _repr_html_(self) -> str | None:
+        from facespace.imaging.montage import montage, shrink, stretch
+        from facespace.notebook import html_image
+
+        if self.preparation is None:
+            return None
+        pictures = [self.mean, *map(stretch, self.basis[:19])]
+        thumbnails = [shrink(picture.reshape(self.image_shape), 96) for picture in pictures]
+        captions = ["mean", *map(str, range(1, len(pictures)))]
+        return html_image(montage(thumbnails, columns=10, captions=captions), repr(self))
+
+    def to_stored(self) -> Stored:
+        preparation = self.preparation and self.preparation.to_settings()
+        settings = {"method": self.method, "preparation": preparation}
+        return Stored("face", settings, self.subspace.to_arrays())
+
+    @classmethod
+    def from_stored(cls, stored: Stored) -> "FaceModel":
+        settings = stored.settings["preparation"]
+        preparation = settings and Preparation.from_settings(settings)
+        return cls(preparation, Subspace.from_arrays(stored.arrays), stored.settings["method"])
+
+
+def eigenfaces(
+    faces: Faces, *, components: int | None = None, variance: float | None = None
+) -> FaceModel:
+    """Exact principal components: this many, or the fewest that hold this share of the variance.
+
+    With neither, every axis up to 200.
+    """
+    rows, preparation, _ = _training(faces)
+    if components is None and variance is None:
+        components = min(DEFAULT_COMPONENTS, len(rows) - 1, rows.shape[1])
+    subspace = pca(rows, components=components, variance=variance)
+    return FaceModel(preparation, subspace, "eigen")
+
+
+def fisherfaces(
+    faces: Faces,
+    labels: Iterable[object] | None = None,
+    *,
+    components: int | None = None,
+    shrinkage: float | None = None,
+) -> FaceModel:
+    """The axes that best tell the labels apart; at most one fewer than there are labels.
+
+    `labels` replaces a set's own. `shrinkage=0` is the classic form: PCA, then LDA.
+    """
+    rows, preparation, own = _training(faces, whole=labels is not None)
+    texts = own if labels is None else ["" if label is None else str(label) for label in labels]
+    if len(texts) != len(rows):
+        raise FacespaceError(
+            f"There are {len(rows)} faces but {len(texts)} labels. Give one label per face."
+        )
+    if any(texts) and not all(texts):
+        rows, texts = rows.take(np.flatnonzero(list(map(bool, texts)))), list(filter(None, texts))
+    subspace = fisher(rows, texts, components=components, shrinkage=shrinkage)
+    return FaceModel(preparation, subspace, "fisher")
+
+
+def random_projection(faces: Faces, *, components: int | None = None, seed: int = 0) -> FaceModel:
+    """Gaussian random axes about the mean face; by default as many as `eigenfaces` would keep."""
+    rows, preparation, _ = _training(faces)
+    if components is None:
+        components = max(1, min(DEFAULT_COMPONENTS, len(rows) - 1, rows.shape[1]))
+    return FaceModel(preparation, gaussian(rows, components, seed), "random")
+
+
+def _training(faces: Faces, whole: bool = False) -> tuple[Rows, Preparation | None, list[str]]:
+    if isinstance(faces, str | os.PathLike):
+        faces = load(faces)
+    if isinstance(faces, FaceSet):
+        faces = faces if whole else training_faces(faces)
+        return faces.rows, faces.preparation, faces.labels
+    array = plain_array(faces)
+    preparation = image_preparation(array)
+    if array.size == 0:
+        raise FacespaceError(f"The array of shape {array.shape} holds no faces. Give at least two.")
+    return as_rows(array), preparation, []

@@ -1,6 +1,7 @@
 """The one triangulation that all faces of a set are warped on."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -8,10 +9,11 @@ from facespace.arrays import Array, Floats, Indices, Points
 from facespace.errors import FacespaceError
 from facespace.imaging import similarity
 
-_BORDER_STEPS = 4
+_BORDER_POINTS = 16
 # The border's distance from the landmarks, in units of their extent: room for hair to follow.
 _MOST_MARGIN = 0.6
 _LEAST_MARGIN = 0.05
+_HULL_LIFT = 100.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +28,20 @@ class Mesh:
     border: Points
     triangles: Indices
     size: tuple[int, int]
+
+    @cached_property
+    def edges(self) -> tuple[Indices, Indices]:
+        """Each edge's two vertices, and the triangles that run along it and against it.
+
+        Both are (2, edges). Triangles count from 1 here, and 0 is the outside.
+        """
+        tails, heads = self.triangles.ravel(), self.triangles[:, (1, 2, 0)].ravel()
+        count = len(self.mean_shape) + len(self.border)
+        keys = np.minimum(tails, heads) * count + np.maximum(tails, heads)
+        unique, edge = np.unique(keys, return_inverse=True)
+        sides = np.zeros((2, len(unique)), np.intp)
+        sides[(tails > heads).astype(np.intp), edge] = np.arange(len(keys)) // 3 + 1
+        return np.array(np.divmod(unique, count)), sides
 
     def pose(self, points: Points) -> Floats:
         """The similarity that brings the mean shape nearest to a face's landmarks."""
@@ -66,28 +82,53 @@ class Mesh:
         return cls(mean_shape, border, triangles, (width, height))
 
 
-def build_mesh(mean_shape: Points, size: tuple[int, int], *, within_frame: bool = True) -> Mesh:
+def build_mesh(mean_shape: Points, size: tuple[int, int]) -> Mesh:
     """The Delaunay mesh of a (p, 2) shape and its border. Of coincident points, one is used.
 
-    With `within_frame`, the border of a tight crop is drawn in to the edge of the image.
+    The border of a tight crop is drawn in to the edge of the image.
     """
-    from scipy.spatial import Delaunay
+    low, high, extent = _bounds(mean_shape)
+    room = np.array([low + 0.5, np.subtract(size, 0.5) - high])
+    before, after = np.clip(room, _LEAST_MARGIN * extent, _MOST_MARGIN * extent)
+    grid = np.indices((_BORDER_POINTS // 4 + 1,) * 2).reshape(2, -1).T / (_BORDER_POINTS // 4)
+    ring = grid[(grid % 1 == 0).any(axis=1)]
+    return _triangulate(mean_shape, low - before + ring * (high + after - low + before), size, 0)
 
-    mean_shape = np.array(mean_shape, np.float64)
-    low, high = mean_shape.min(axis=0), mean_shape.max(axis=0)
+
+def build_hull_mesh(shape: Points, size: tuple[int, int]) -> Mesh:
+    """A mesh that keeps the convex hull's edges, so that inside them the border has no effect."""
+    low, high, extent = _bounds(shape)
+    angles = np.arange(_BORDER_POINTS) * (2 * np.pi / _BORDER_POINTS)
+    ring = np.column_stack([np.cos(angles), np.sin(angles)])
+    border = (low + high) / 2 + (0.5 + _MOST_MARGIN) * extent * ring
+    return _triangulate(shape, border, size, _HULL_LIFT)
+
+
+def _bounds(shape: Points) -> tuple[Floats, Floats, float]:
+    low, high = np.min(shape, axis=0), np.max(shape, axis=0)
     extent = (high - low).max()
     if not 0 < extent < np.inf:
         raise FacespaceError(
             "A mesh needs at least two distinct landmarks and no missing one; check the landmarks."
         )
-    room = np.array([low + 0.5, np.subtract(size, 0.5) - high]) if within_frame else [np.inf] * 2
-    before, after = np.clip(room, _LEAST_MARGIN * extent, _MOST_MARGIN * extent)
-    grid = np.indices((_BORDER_STEPS + 1,) * 2).reshape(2, -1).T / _BORDER_STEPS
-    ring = grid[(grid % 1 == 0).any(axis=1)]
-    border = low - before + ring * (high + after - low + before)
-    # SciPy gives every plane triangle a positive signed area.
-    triangles = Delaunay(np.concatenate([mean_shape, border]) - low).simplices
-    return Mesh(mean_shape, border, triangles.astype(np.int64), (int(size[0]), int(size[1])))
+    return low, high, extent
+
+
+def _triangulate(shape: Points, border: Points, size: tuple[int, int], lift: float) -> Mesh:
+    """Delaunay triangles are the underside of the points' hull on a paraboloid. Lifting the border
+    above it makes the border yield to triangles among the landmarks.
+    """
+    from scipy.spatial import ConvexHull
+
+    vertices = np.concatenate([shape, border])
+    plane = (vertices - border.mean(axis=0)) / np.ptp(border, axis=0).max()
+    heights = (plane**2).sum(axis=1)
+    heights[len(shape) :] += lift
+    hull = ConvexHull(np.column_stack([plane, heights]))
+    triangles = hull.simplices[hull.equations[:, 2] < -1e-9].astype(np.int64)
+    turned = signed_areas(plane, triangles) < 0
+    triangles[turned] = triangles[turned, ::-1]
+    return Mesh(vertices[: len(shape)], border, triangles, (int(size[0]), int(size[1])))
 
 
 def signed_areas(vertices: Points, triangles: Indices) -> Floats:

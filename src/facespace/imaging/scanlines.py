@@ -1,8 +1,8 @@
 """A piecewise affine map as runs of pixels, so that no step loops over triangles in Python.
 
-Along one row of one triangle, the map is a straight line in x. Each triangle is cut into such
-spans, and the spans are summed with the sign of their triangle. Where the mesh does not fold, one
-span covers each pixel. In a fold, the layers add up to f1 - f2 + f3, which meets its neighbors at
+Going along a row, the map changes only where the row crosses an edge of the mesh, and there by the
+difference between the edge's two triangles. A running sum of those differences gives the map of
+every run. Where the mesh folds, its layers add up to f1 - f2 + f3, which meets its neighbors at
 both creases: the fold is squeezed into place instead of leaving a torn edge.
 """
 
@@ -11,6 +11,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from facespace.arrays import Array, Floats, Indices, Points
+from facespace.imaging.mesh import Mesh
+
+# In square pixels. A triangle far thinner than its root gets no slope across its width.
+_RIDGE = 1e-7
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,84 +22,98 @@ class Runs:
     """Runs that tile an image in reading order. Pixel x of a run maps to offset + slope * x."""
 
     starts: Indices  # (runs + 1,) flat pixel indices; every row begins a run
+    lengths: Indices
     slopes: Array  # (2, runs) float32, for the source's x and y
     offsets: Array  # (2, runs) float32
     width: int
 
     def coordinates(self, top: int, bottom: int) -> Array:
         """The (2, rows, width) source coordinates of the rows from `top` up to `bottom`."""
-        first, last = self.starts.searchsorted([top * self.width, bottom * self.width])
-        lengths = self.starts[first + 1 : last + 1] - self.starts[first:last]
+        band = slice(*self.starts.searchsorted((top * self.width, bottom * self.width)))
         shape = (2, bottom - top, self.width)
-        coordinates = self.slopes[:, first:last].repeat(lengths, axis=1).reshape(shape)
+        coordinates = self.slopes[:, band].repeat(self.lengths[band], axis=1).reshape(shape)
         coordinates *= np.arange(self.width, dtype=np.float32)
-        coordinates += self.offsets[:, first:last].repeat(lengths, axis=1).reshape(shape)
+        coordinates += self.offsets[:, band].repeat(self.lengths[band], axis=1).reshape(shape)
         return coordinates
 
 
-def scan(
-    vertices: Points, triangles: Indices, shifts: Points, base: Floats, size: tuple[int, int]
-) -> Runs:
-    """The map p -> base(p) + shift(p), with the vertices' `shifts` spread over the triangles."""
-    width, height = size
-    begin, end, lines = _spans(vertices, triangles, shifts, size)
-    row_lines = np.zeros((4, height))
-    events = np.concatenate([np.arange(height) * width, begin, end])
-    order = events.argsort(kind="stable")
-    events = np.append(events[order], width * height)
-    sums = np.concatenate([row_lines, lines, -lines], axis=1).take(order, axis=1).cumsum(axis=1)
-    kept = np.flatnonzero(events[1:] > events[:-1])
-    starts, sums = events[kept], sums.take(kept, axis=1)
-    slopes = sums[:2] + base[:, :1]
-    offsets = sums[2:] + (base[:, 1:2] * (starts // width) + base[:, 2:])
-    starts = np.append(starts, width * height)
-    return Runs(starts, slopes.astype(np.float32), offsets.astype(np.float32), width)
+class Raster:
+    """A mesh laid over the pixels with its vertices at given places. It serves any source shape."""
+
+    def __init__(self, mesh: Mesh, vertices: Points) -> None:
+        width, height = mesh.size
+        self._mesh = mesh
+        self._corners = np.ascontiguousarray(mesh.triangles.T)
+        self._weights, folds = _affine_weights(vertices.T.take(self._corners, axis=1))
+        self._sides, starts, self._crossed = _crossings(mesh, vertices)
+        self._starts = np.append(starts, width * height)
+        self._lengths = np.diff(self._starts)
+        self._rows = (starts // width).astype(np.float32)
+        # Without folds one triangle covers each run, and its number is all that must be summed.
+        self._covering = None if folds else self._sum_along(np.arange(len(mesh.triangles) + 1))
+
+    def runs(self, base: Floats, shifts: Points) -> Runs:
+        """The map p -> base(p) + shift(p), with the vertices' `shifts` spread over the triangles.
+
+        Outside the mesh there is no shift.
+        """
+        maps = np.zeros((3, 2, len(self._mesh.triangles) + 1))
+        corner_shifts = shifts.T.take(self._corners, axis=1)
+        np.einsum("kct,dct->kdt", self._weights, corner_shifts, out=maps[..., 1:])
+        if self._covering is None:
+            per_run = (self._sum_along(maps) + base.T[..., None]).astype(np.float32)
+        else:
+            maps = (maps + base.T[..., None]).astype(np.float32)
+            # Between two crossings at one pixel lies an empty run, whose sum names no triangle.
+            per_run = maps.take(self._covering, axis=2, mode="clip")
+        slopes, offsets, constants = per_run
+        offsets *= self._rows
+        offsets += constants
+        return Runs(self._starts, self._lengths, slopes, offsets, self._mesh.size[0])
+
+    def _sum_along(self, values: Array) -> Array:
+        """Each run's signed sum of the values of its triangles; entry 0 is for the outside."""
+        entered, left = self._sides
+        steps = values.take(entered, axis=-1) - values.take(left, axis=-1)
+        sums = steps.take(self._crossed, axis=-1)
+        return sums.cumsum(axis=-1, out=sums)
 
 
-def _spans(
-    vertices: Points, triangles: Indices, shifts: Points, size: tuple[int, int]
-) -> tuple[Indices, Indices, Floats]:
-    """Where each span begins and ends, and its (4, spans) slopes and offsets.
-
-    A span of a folded triangle ends before it begins, which gives it its negative sign.
+def _affine_weights(corners: Floats) -> tuple[Floats, bool]:
+    """Weights that turn values at (2, 3, t) corners into (a, b, c) of a x + b y + c, as (3, 3, t),
+    and whether any triangle folds. It is a ridge regression, so flat triangles stay finite.
     """
-    width, height = size
-    rows, rising, falling = _crossings(np.column_stack([vertices, shifts]), triangles, height)
-    begin = np.ceil(rising[0]).clip(0, width)
-    end = np.ceil(falling[0]).clip(0, width)
-    kept = np.flatnonzero(begin != end)
-    begin, end, rows = begin[kept], end[kept], rows[kept]
-    rising, falling = rising.take(kept, axis=1), falling.take(kept, axis=1)
-    slopes = (falling[1:] - rising[1:]) / (falling[0] - rising[0])
-    left = np.minimum(begin, end)
-    values = rising[1:] + slopes * (left - rising[0])
-    # A sliver's slope can be huge, and would swamp the sums. One pixel needs no slope.
-    slopes *= abs(end - begin) > 1
-    lines = np.concatenate([slopes, values - slopes * left])
-    return rows * width + begin.astype(np.intp), rows * width + end.astype(np.intp), lines
+    center = corners.sum(axis=1, keepdims=True) / 3
+    centered = corners - center
+    dx, dy = corners[:, (2, 0, 1)] - corners[:, (1, 2, 0)]
+    doubled_area = dx[0] * dy[1] - dy[0] * dx[1]
+    spread = (centered**2).sum(axis=(0, 1))
+    weights = np.empty((3, *dx.shape))
+    weights[0], weights[1] = -dy, dx
+    weights[:2] = doubled_area * weights[:2] + 3 * _RIDGE * centered
+    weights[:2] /= doubled_area**2 + 3 * _RIDGE * (spread + _RIDGE)
+    weights[2] = 1 / 3 - (weights[:2] * center).sum(axis=0)
+    return weights, bool(doubled_area.min() <= _RIDGE)
 
 
-def _crossings(table: Floats, triangles: Indices, height: int) -> tuple[Indices, Floats, Floats]:
-    """Each row of each triangle, and (x, shift x, shift y) where its two edges cross that row.
-
-    `table` holds (x, y, shift x, shift y) per vertex. A row that meets a triangle crosses one edge
-    that rises and one that falls. Both triangles at an edge compute it from its upper end, with
-    the same rounding, so no pixel falls between them.
+def _crossings(mesh: Mesh, vertices: Points) -> tuple[Indices, Indices, Indices]:
+    """The triangles entered and left at each edge when going right, as (2, edges + 1), and then
+    in reading order the first pixel after each crossing, and its edge. Edge 0 starts a row.
     """
-    tails, heads = table[triangles.ravel()], table[np.roll(triangles, -1, axis=1).ravel()]
-    rises = heads[:, 1:2] < tails[:, 1:2]
-    upper, lower = np.where(rises, heads, tails), np.where(rises, tails, heads)
-    first = np.ceil(upper[:, 1]).clip(0, height).astype(np.intp)
-    counts = np.ceil(lower[:, 1]).clip(0, height).astype(np.intp) - first
-    # Sorted by triangle and then by row, the rising and the falling crossings pair up.
-    order = np.lexsort((first, np.arange(len(first)) // 3, ~rises[:, 0]))
-    order = order[counts[order] > 0]
-    upper, lower, first, counts = upper[order].T, lower[order].T, first[order], counts[order]
-    rows = np.arange(counts.sum()) + (first - counts.cumsum() + counts).repeat(counts)
-    along = (rows - upper[1].repeat(counts)) / (lower[1] - upper[1]).repeat(counts)
-    carried = [0, 2, 3]
-    crossings = (lower - upper)[carried].repeat(counts, axis=1)
-    crossings *= along
-    crossings += upper[carried].repeat(counts, axis=1)
-    half = len(rows) // 2
-    return rows[:half], crossings[:, :half], crossings[:, half:]
+    width, height = mesh.size
+    ends, sides = mesh.edges
+    (x0, x1), (y0, y1) = vertices.T.take(ends, axis=1)
+    first, last = np.ceil([np.minimum(y0, y1), np.maximum(y0, y1)]).clip(0, height).astype(np.intp)
+    counts = last - first
+    rows = np.arange(counts.sum()) + (last - counts.cumsum()).repeat(counts)
+    slopes = (x1 - x0) / np.where(counts, y1 - y0, 1)
+    x = (rows - y0.repeat(counts)) * slopes.repeat(counts) + x0.repeat(counts)
+    pixels = rows * width + np.ceil(x).clip(0, width).astype(np.intp)
+    # One sort of plain integers, with the edge in the low bits, is faster than an argsort.
+    bits = len(counts).bit_length()
+    edges = np.arange(1, len(counts) + 1).repeat(counts)
+    keys = np.concatenate([np.arange(height) * width << bits, pixels << bits | edges])
+    keys.sort()
+    rightward = np.zeros((2, len(counts) + 1), np.intp)
+    rightward[:, 1:] = np.where(y1 < y0, sides, sides[::-1])
+    return rightward, keys >> bits, keys & ((1 << bits) - 1)

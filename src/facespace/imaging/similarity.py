@@ -23,13 +23,27 @@ def fit_similarity(source: Points, target: Points) -> Floats:
 def apply(matrix: Floats, points: Points) -> Points:
     """The (..., 2) points under the transform."""
     points = np.asarray(points, np.float64)
-    return points[..., :1] * matrix[:, 0] + points[..., 1:] * matrix[:, 1] + matrix[:, 2]
+    return points @ matrix[:, :2].T + matrix[:, 2]
 
 
 def invert(matrix: Floats) -> Floats:
     """The transform that undoes `matrix`."""
-    linear = np.linalg.inv(matrix[:, :2])
-    return np.column_stack([linear, -linear @ matrix[:, 2]])
+    (a, b, x), (c, d, y) = matrix.tolist()
+    return np.array([[d, -b, b * y - d * x], [-c, a, c * x - a * y]]) / (a * d - b * c)
+
+
+def compose(second: Floats, first: Floats) -> Floats:
+    """The transform that applies `first` and then `second`."""
+    matrix = second[:, :2] @ first
+    matrix[:, 2] += second[:, 2]
+    return matrix
+
+
+def is_mirrored(source: Points, target: Points) -> bool:
+    """Whether the mirror image of `source` fits `target` far better than `source` itself."""
+    x, y = _as_complex(source), _as_complex(target)
+    x = x - x.sum() / max(len(x), 1)
+    return bool(abs(x @ y) > 2 * abs(x.conj() @ y))
 
 
 def align_shapes(shapes: Points, target: Points) -> Points:
@@ -50,8 +64,8 @@ def procrustes_mean(shapes: Points) -> Points:
     mean = faces[np.isfinite(faces).sum(axis=1).argmax()]
     for _ in range(_MOST_ROUNDS):
         factors, shifts = _regress(faces, mean)
-        previous, mean = mean, _mean_of_present(factors[:, None] * faces + shifts[:, None], 0)
-        mean = mean - _mean_of_present(mean, 0)
+        previous, mean = mean, _mean_of_present(factors[:, None] * faces + shifts[:, None])
+        mean = mean - _mean_of_present(mean)
         mean = mean / np.sqrt(np.nansum(abs(mean) ** 2))
         if np.allclose(mean, previous, rtol=0, atol=1e-12, equal_nan=True):
             break
@@ -62,28 +76,28 @@ def procrustes_mean(shapes: Points) -> Points:
 
 def _regress(source: Array, target: Array) -> tuple[Array, Array]:
     """Least-squares (a, t) of target = a source + t along the last axis."""
-    present = np.isfinite(source) & np.isfinite(target)
-    source, target = np.where(present, source, np.nan), np.where(present, target, np.nan)
-    source_center, target_center = _mean_of_present(source, -1), _mean_of_present(target, -1)
-    source, target = source - source_center[..., None], target - target_center[..., None]
-    covariance = np.nansum(source.conj() * target, axis=-1)
+    present = np.isfinite(source + target)
+    counts = np.maximum(present.sum(axis=-1), 1)
+    source, target = np.where(present, source, 0), np.where(present, target, 0)
+    source_center, target_center = source.sum(axis=-1) / counts, target.sum(axis=-1) / counts
+    centered = (source - source_center[..., None]) * present
+    covariance = np.vecdot(centered, target - target_center[..., None])
     if not covariance.all():
         raise FacespaceError(
             "A face needs at least two distinct landmarks to be aligned; check its landmark file."
         )
-    factor = covariance / np.nansum((source.conj() * source).real, axis=-1)
+    factor = covariance / np.vecdot(centered, centered).real
     return factor, target_center - factor * source_center
 
 
-def _mean_of_present(values: Array, axis: int) -> Array:
+def _mean_of_present(values: Array) -> Array:
     with np.errstate(invalid="ignore"):
-        return np.nansum(values, axis=axis) / np.isfinite(values).sum(axis=axis)
+        return np.nansum(values, axis=0) / np.isfinite(values).sum(axis=0)
 
 
 def _as_complex(points: Points) -> Array:
-    points = np.asarray(points, np.float64)
-    return points[..., 0] + 1j * points[..., 1]
+    return np.ascontiguousarray(points, np.float64).view(np.complex128)[..., 0]
 
 
 def _as_points(values: Array) -> Points:
-    return np.stack([values.real, values.imag], axis=-1)
+    return values[..., None].view(np.float64)

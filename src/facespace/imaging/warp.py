@@ -1,32 +1,54 @@
 """Piecewise affine warps. Each output pixel is mapped backward once; the edge is replicated."""
 
+from functools import cached_property
+
 import numpy as np
 
-from facespace.arrays import Floats, Pixels, Points
+from facespace.arrays import Array, Floats, Pixels, Points
 from facespace.errors import FacespaceError
 from facespace.imaging import similarity
-from facespace.imaging.mesh import Mesh, build_mesh
-from facespace.imaging.scanlines import Runs, scan
+from facespace.imaging.mesh import Mesh, build_hull_mesh
+from facespace.imaging.scanlines import Raster, Runs
 
-# Coordinates for this many pixels stay in the processor's cache.
-_BAND_PIXELS = 1 << 16
+# Few enough pixels for their coordinates to stay in cache, and enough for OpenCV to use threads.
+_BAND_PIXELS = 1 << 18
+# OpenCV's limit for remapping.
+_LONGEST_SIDE = 32766
 
 
 def warp(image: Pixels, source_points: Points, target_points: Points) -> Pixels:
-    """The image with what lies at `source_points` moved to `target_points`."""
+    """The image with what lies at `source_points` moved to `target_points`.
+
+    Points are (p, 2) as (x, y) and may lie outside the image; a pair with a missing point is left
+    out. The result has the image's size and type. Both shapes share one mesh, made halfway between
+    them, and far from the points the image follows their overall shift, rotation and scale.
+    """
+    image = _checked(np.asarray(image))
     source, target = np.asarray(source_points, float), np.asarray(target_points, float)
+    if source.shape != target.shape or source.shape[1:] != (2,):
+        raise FacespaceError(
+            f"The source and target points have shapes {source.shape} and {target.shape}; "
+            "give both as (points, 2), in the same order."
+        )
+    present = np.isfinite(source + target).all(axis=1)
+    source, target = source[present], target[present]
     height, width = image.shape[:2]
-    if source.shape != target.shape:
-        raise FacespaceError("The source and target points differ in number.")
-    mesh = build_mesh(similarity.procrustes_mean(np.stack([source, target])), (width, height))
-    return Warper(mesh).between(image, source, target)
+    if similarity.is_mirrored(source, target):
+        image, source = image[:, ::-1], (width - 1, 0) + source * (-1, 1)
+    halfway = (similarity.align_shapes(source, target) + target) / 2
+    return Warper(build_hull_mesh(halfway, (width, height))).between(image, source, target)
 
 
 class Warper:
-    """Warps on one mesh, into images of the mesh's size. Safe to share between threads."""
+    """Warps on one mesh, into images of the mesh's size. Safe to share between threads.
 
-    def __init__(self, mesh: Mesh) -> None:
+    Results have the type of their input; anything but uint8 is computed in float32. Sampling is
+    bilinear, or with `cubic` bicubic, which keeps more fine detail but can overshoot at edges.
+    """
+
+    def __init__(self, mesh: Mesh, *, cubic: bool = False) -> None:
         self.mesh = mesh
+        self.cubic = cubic
 
     def to_mean(self, image: Pixels, points: Points) -> Pixels:
         """The image with its landmarks moved to the mean shape."""
@@ -38,24 +60,59 @@ class Warper:
 
     def between(self, image: Pixels, source: Points, target: Points) -> Pixels:
         """The image with its landmarks moved from `source` to `target`."""
-        import cv2
+        if _checked(image).shape[1::-1] == self.mesh.size and np.array_equal(source, target):
+            return image.copy()
+        return self._sample(image, self._runs(source, target))
 
-        runs = self._runs(source, target)
-        width, height = self.mesh.size
-        pixels = np.ascontiguousarray(image, np.uint8 if image.dtype == np.uint8 else np.float32)
-        warped = np.empty((height, width, *image.shape[2:]), pixels.dtype)
-        step = max(_BAND_PIXELS // width, 1)
-        for top in range(0, height, step):
-            x, y = runs.coordinates(top, min(top + step, height))
-            cv2.remap(
-                pixels, x, y, cv2.INTER_LINEAR, warped[top : top + step], cv2.BORDER_REPLICATE
-            )
-        return warped.astype(image.dtype, copy=False)
+    def coordinates(self, source: Points, target: Points) -> Array:
+        """The (2, height, width) x and y in the source that each output pixel is taken from."""
+        return self._runs(source, target).coordinates(0, self.mesh.size[1])
+
+    @cached_property
+    def _mean_raster(self) -> Raster:
+        return Raster(self.mesh, np.concatenate([self.mesh.mean_shape, self.mesh.border]))
 
     def _runs(self, source: Points, target: Points) -> Runs:
         mesh = self.mesh
-        vertices, origins = mesh.vertices(target), mesh.vertices(source)
-        count = len(mesh.mean_shape)
-        base: Floats = similarity.fit_similarity(vertices[count:], origins[count:]).round(12)
-        shifts = origins - similarity.apply(base, vertices)
-        return scan(vertices, mesh.triangles, shifts, base, mesh.size)
+        base: Floats = mesh.pose(source)
+        if target is mesh.mean_shape:
+            raster = self._mean_raster
+        else:
+            pose = mesh.pose(target)
+            raster = Raster(mesh, np.concatenate([target, similarity.apply(pose, mesh.border)]))
+            base = similarity.compose(base, similarity.invert(pose))
+        # The border follows the similarity `base` exactly, so the map goes on smoothly outside it.
+        shifts = np.zeros((len(source) + len(mesh.border), 2))
+        shifts[: len(source)] = source - similarity.apply(base, target)
+        return raster.runs(base, shifts)
+
+    def _sample(self, image: Pixels, runs: Runs) -> Pixels:
+        import cv2
+
+        width, height = self.mesh.size
+        # OpenCV would round the coordinates of a float64 image to 1/32 pixel.
+        pixels = np.ascontiguousarray(image, np.uint8 if image.dtype == np.uint8 else np.float32)
+        warped = np.empty((height, width, *image.shape[2:]), pixels.dtype)
+        kernel = cv2.INTER_CUBIC if self.cubic else cv2.INTER_LINEAR
+        step = _BAND_PIXELS // width
+        for top in range(0, height, step):
+            x, y = runs.coordinates(top, min(top + step, height))
+            cv2.remap(pixels, x, y, kernel, warped[top : top + step], cv2.BORDER_REPLICATE)
+        if image.dtype != pixels.dtype and image.dtype.kind != "f":
+            warped = np.rint(warped)
+        return warped.astype(image.dtype, copy=False)
+
+
+def _checked(image: Pixels) -> Pixels:
+    channels = image.shape[2] if image.ndim == 3 else 1
+    if image.ndim not in (2, 3) or not image.size or channels > 4:
+        raise FacespaceError(
+            f"An array of shape {image.shape} is not an image; "
+            "give (height, width) or (height, width, channels) with up to 4 channels."
+        )
+    if max(image.shape) > _LONGEST_SIDE:
+        raise FacespaceError(
+            f"An image of {image.shape[1]}x{image.shape[0]} is too large to warp; "
+            f"shrink it to at most {_LONGEST_SIDE} pixels a side."
+        )
+    return image

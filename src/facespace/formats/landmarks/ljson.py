@@ -17,7 +17,7 @@ from facespace.formats.text import decode_text
 
 
 def parse(data: bytes, name: str) -> list[Entry]:
-    """One entry for each group."""
+    """One entry for each of the largest groups; smaller ones mark parts, such as the pupils."""
     text = decode_text(data, name)
     try:
         document = json.loads(text, parse_int=float)
@@ -26,7 +26,9 @@ def parse(data: bytes, name: str) -> list[Entry]:
     except ValueError as error:
         raise MalformedError(f"it is not JSON ({error})") from None
     named = _member(document, "groups", dict)
-    return [_entry(group) for group in (named.values() if named else [document])]
+    entries = [_entry(group) for group in (named.values() if named else [document])]
+    most = max(len(entry.stored.points) for entry in entries)
+    return [entry for entry in entries if len(entry.stored.points) == most]
 
 
 def _member(holder: Any, key: str, kind: type) -> Any:

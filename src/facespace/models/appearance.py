@@ -1,0 +1,261 @@
+"""Shape and appearance: axes of the landmarks, and axes of the images warped to the mean shape."""
+
+import os
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal, TypeAlias, get_args
+
+import numpy as np
+
+from facespace.arrays import Array, Floats, Pixels, Points, read_only
+from facespace.errors import FacespaceError
+from facespace.faces.faceset import FaceSet
+from facespace.faces.loading import load
+from facespace.faces.preparation import Preparation
+from facespace.formats.container import Stored
+from facespace.imaging.mask import face_mask
+from facespace.imaging.mesh import Mesh, build_mesh
+from facespace.imaging.missing import fill_missing
+from facespace.imaging.warp import Warper
+from facespace.linear.pca import pca
+from facespace.linear.subspace import Subspace
+from facespace.models import appearance_images as images
+from facespace.models.appearance_coding import LatticeAxes, fit_flows, fit_surround
+from facespace.models.appearance_shapes import completed, require_scheme, with_landmarks
+from facespace.models.face_model import DEFAULT_COMPONENTS
+from facespace.models.inputs import training_faces
+from facespace.parallel import map_threads
+
+Mask: TypeAlias = Literal["auto", "face", "none"]
+Faces: TypeAlias = FaceSet | str | os.PathLike[str]
+
+# Shares of the face's size. A wide, soft edge leaves no seam where a new face meets the mean hair.
+_MASK_SHRINK = 0.025
+_MASK_FEATHER = 0.08
+
+
+@dataclass(frozen=True, eq=False)
+class AppearanceModel:
+    """A preparation, a mesh, and a subspace each for shape and for appearance.
+
+    A face's scores are its shape scores followed by its appearance scores. `mask` is None, or the
+    (height, width) weight of each pixel of the mean shape; where it is 0, every face is the mean.
+    `surround` and `flows` serve the codec alone.
+    """
+
+    preparation: Preparation
+    mesh: Mesh
+    shape: Subspace
+    appearance: Subspace
+    scheme: str
+    mask: Floats | None = None
+    surround: LatticeAxes | None = None
+    _stored_flows: tuple[LatticeAxes, Floats] | None = field(default=None, kw_only=True)
+
+    @property
+    def mean_shape(self) -> Points:
+        return self.mesh.mean_shape
+
+    @property
+    def mean_image(self) -> Floats:
+        """The mean of the shape-free images."""
+        return self.appearance.mean.reshape(self.preparation.shape)
+
+    @property
+    def variances(self) -> Floats:
+        """Those of the shape axes, then those of the appearance axes."""
+        return np.concatenate([self.shape.variances, self.appearance.variances])
+
+    @property
+    def components(self) -> int:
+        """The number of scores of a face, for shape and appearance together."""
+        return self.shape.components + self.appearance.components
+
+    @cached_property
+    def flows(self) -> tuple[LatticeAxes, Floats]:
+        """The result of `fit_flows`, made when first needed."""
+        return self._stored_flows or fit_flows(self.mesh, self.shape, self.mean_image)
+
+    @cached_property
+    def _warper(self) -> Warper:
+        return Warper(self.mesh)
+
+    def prepare(self, faces: Faces) -> FaceSet:
+        """The faces in the model's frame, if their landmarks are of its scheme."""
+        faces = _face_set(faces, self.preparation)
+        require_scheme(faces, self.scheme)
+        return faces.prepared_as(self.preparation)
+
+    def shapes(self, faces: Faces) -> Points:
+        """The faces' (n, points, 2) landmarks, missing ones filled in from the shape model."""
+        return completed(self.prepare(faces), self.shape)
+
+    def shape_free(self, faces: Faces) -> Pixels:
+        """The faces warped to the mean shape, without the mask."""
+        faces = self.prepare(faces)
+        return images.warp_to_mean(faces, completed(faces, self.shape), self._warper)
+
+    def project(self, faces: Faces) -> Floats:
+        """The (n, components) scores of a set or a path."""
+        faces = self.prepare(faces)
+        shapes = completed(faces, self.shape)
+        flat = images.warp_to_mean(faces, shapes, self._warper)
+        if self.mask is not None:
+            images.fade_to_mean(flat, self.mask, self.mean_image)
+        shape_scores = self.shape.project(shapes.reshape(len(shapes), self.mean_shape.size))
+        rows = flat.reshape(len(flat), len(self.appearance.mean))
+        return np.hstack([shape_scores, self.appearance.project(rows)])
+
+    def reconstruct_landmarks(self, scores: Array) -> Points:
+        """The (n, points, 2) shapes that have these scores."""
+        shapes = self.shape.reconstruct(self._score_rows(scores)[:, : self.shape.components])
+        return shapes.reshape(*np.shape(scores)[:-1], *self.mean_shape.shape)
+
+    def reconstruct(self, scores: Array) -> Floats:
+        """The appearance of these scores warped onto their shape, as floats that are not clipped.
+
+        Scores left off the end of a row count as 0.
+        """
+        rows = self._score_rows(scores)
+        shapes = self.reconstruct_landmarks(rows)
+        faces = self.appearance.reconstruct(rows[:, self.shape.components :])
+        faces = faces.reshape(len(rows), *self.preparation.shape)
+
+        def warp_back(index: int) -> Pixels:
+            return self._warper.from_mean(faces[index], shapes[index])
+
+        for index, face in enumerate(map_threads(warp_back, range(len(rows)))):
+            faces[index] = face
+        return faces[0] if np.ndim(scores) == 1 else faces
+
+    def _score_rows(self, scores: Array) -> Floats:
+        rows = np.atleast_2d(np.asarray(scores, np.float64))
+        if rows.ndim != 2 or rows.shape[1] > self.components or not np.isfinite(rows).all():
+            raise FacespaceError(
+                f"Scores of shape {np.shape(scores)} do not fit the model. Give each face a row of "
+                f"finite numbers: {self.shape.components} for shape, then at most "
+                f"{self.appearance.components} for appearance."
+            )
+        return rows
+
+    def sample(self, count: int, seed: int = 0) -> Floats:
+        """Random scores, normal with the variance of each axis."""
+        normal = np.random.default_rng(seed).standard_normal((count, self.components))
+        return normal * np.sqrt(self.variances)
+
+    def truncated(
+        self, shape_components: int | None = None, components: int | None = None
+    ) -> "AppearanceModel":
+        """The model with its first shape and appearance axes alone; None keeps them all."""
+        shape, appearance = self.shape, self.appearance
+        return replace(
+            self,
+            shape=shape if shape_components is None else shape.truncated(shape_components),
+            appearance=appearance if components is None else appearance.truncated(components),
+        )
+
+    def __repr__(self) -> str:
+        masked = "" if self.mask is None else ", masked"
+        return (
+            f"AppearanceModel({self.shape.components} shape and {self.appearance.components} "
+            f"appearance axes, {len(self.mean_shape)} points{masked}, {self.preparation})"
+        )
+
+    def _repr_html_(self) -> str:
+        from facespace.imaging.montage import montage, shrink
+        from facespace.notebook import html_image
+
+        counts = {"shape": self.shape.components, "appear.": self.appearance.components}
+        captions, axes = [], []
+        for start, (part, count) in zip((0, counts["shape"]), counts.items(), strict=True):
+            captions += [f"{part} {axis + 1}" for axis in range(min(count, 4))]
+            axes += range(start, start + min(count, 4))
+        scores = 2 * np.diag(np.sqrt(self.variances))[axes]
+        pictures = [shrink(face, 96) for face in self.reconstruct(np.vstack([scores, -scores]))]
+        signed = [f"{caption} {sign}" for sign in "+-" for caption in captions]
+        sheet = montage(pictures, columns=len(axes), captions=signed)
+        return html_image(sheet, f"{self!r}; axes at 2 deviations")
+
+    def to_stored(self) -> Stored:
+        flows, flow_scores = self.flows
+        appearance = images.inside_only(self.appearance, self.mask)
+        arrays = self.mesh.to_arrays("mesh.") | self.shape.to_arrays("shape.")
+        arrays |= appearance.to_arrays("appearance.") | flows.to_arrays("flows.")
+        arrays["flows.scores"] = flow_scores
+        if self.mask is not None:
+            arrays["mask"] = self.mask
+        if self.surround is not None:
+            arrays |= self.surround.to_arrays("surround.")
+        settings = {"preparation": self.preparation.to_settings(), "scheme": self.scheme}
+        return Stored("appearance", settings, arrays)
+
+    @classmethod
+    def from_stored(cls, stored: Stored) -> "AppearanceModel":
+        arrays = stored.arrays
+        mask = arrays.get("mask")
+        return cls(
+            Preparation.from_settings(stored.settings["preparation"]),
+            Mesh.from_arrays(arrays, "mesh."),
+            Subspace.from_arrays(arrays, "shape."),
+            images.whole_frame(Subspace.from_arrays(arrays, "appearance."), mask),
+            stored.settings["scheme"],
+            mask,
+            LatticeAxes.from_arrays(arrays, "surround.") if "surround.axes" in arrays else None,
+            _stored_flows=(LatticeAxes.from_arrays(arrays, "flows."), arrays["flows.scores"]),
+        )
+
+
+def appearance_model(
+    faces: Faces,
+    *,
+    shape_components: int | None = None,
+    components: int | None = None,
+    variance: float | None = None,
+    mask: Mask = "auto",
+) -> AppearanceModel:
+    """Fit eigen-warpings of the landmarks and eigenfaces of the shape-free images.
+
+    `shape_components` and `components` count the axes of each. A part without a count keeps the
+    fewest axes that hold the share `variance`, or else every axis up to 200. `mask="face"` keeps
+    hair and background out of the appearance axes; "auto" does so for aligned faces.
+    """
+    if mask not in get_args(Mask):
+        raise FacespaceError(f"mask is {mask!r}. Use auto, face or none.")
+    faces = with_landmarks(training_faces(_face_set(faces)))
+    size = faces.preparation.size
+    shapes = fill_missing(faces.landmarks)
+    shape = _axes(shapes.reshape(len(shapes), -1), shape_components, variance)
+    mesh = build_mesh(shape.mean.reshape(-1, 2), size)
+    flat = images.warp_to_mean(faces, shapes, Warper(mesh))
+    if mask == "none" or (mask == "auto" and not faces.preparation.aligned):
+        appearance = _axes(flat.reshape(len(flat), -1), components, variance)
+        return AppearanceModel(faces.preparation, mesh, shape, appearance, faces.scheme)
+    weights = read_only(
+        face_mask(mesh.mean_shape, size, shrink=_MASK_SHRINK, feather=_MASK_FEATHER)
+    )
+    surround = fit_surround(flat, weights)
+    mean = flat.mean(axis=0, dtype=np.float64)
+    images.fade_to_mean(flat, weights, mean)
+    inside = _axes(images.pack_inside(flat, weights), components, variance)
+    mean[weights > 0] = inside.mean.reshape(-1, *mean.shape[2:])
+    appearance = images.whole_frame(replace(inside, mean=mean.ravel()), weights)
+    return AppearanceModel(
+        faces.preparation, mesh, shape, appearance, faces.scheme, weights, surround
+    )
+
+
+def _axes(rows: Array, components: int | None, variance: float | None) -> Subspace:
+    if components is not None:
+        return pca(rows, components=components)
+    return pca(rows, variance=variance, most=DEFAULT_COMPONENTS if variance is None else None)
+
+
+def _face_set(faces: Faces, like: Preparation | None = None) -> FaceSet:
+    if isinstance(faces, str | os.PathLike):
+        return load(faces, like=like)
+    if not isinstance(faces, FaceSet):
+        raise FacespaceError(
+            "An appearance model needs landmarks, so it takes a FaceSet or a path. For arrays, use "
+            "FaceSet.from_arrays(images, landmarks=points)."
+        )
+    return faces

@@ -1,35 +1,91 @@
-"""Exact products of centered rows."""
+"""The Gram and scatter matrices of centered rows.
+
+For 8-bit pixels they are computed at the speed of float32 with no rounding at all, up to the
+final centering. Other values are centered first, and by default multiplied in float64.
+"""
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from facespace.arrays import Array, Floats
-from facespace.errors import FacespaceError
+from facespace.linear import tiles
+from facespace.linear.center import MID_GRAY, Center
+from facespace.linear.ritz import descending_eigen, rank_of
 from facespace.linear.rows import Rows, as_rows
 
-EXACT_TERMS = 1024
 
-
-def centered_gram(data: Rows | Array) -> Floats:
+def centered_gram(
+    data: Rows | Array, center: Center | None = None, dtype: DTypeLike = np.float64
+) -> Floats:
     """The float64 inner products (n, n) of the rows less their mean."""
-    matrix = as_rows(data).array()
-    gram = np.zeros((len(matrix), len(matrix)))
-    for start in range(0, matrix.shape[1], EXACT_TERMS):
-        columns = matrix[:, start : start + EXACT_TERMS]
-        if matrix.dtype == np.uint8:
-            shifted = np.subtract(columns, 128, dtype=np.float32)
-        else:
-            shifted = np.subtract(columns, columns[0], dtype=np.float64)
-        gram += shifted @ shifted.T
-    if not np.isfinite(gram).all():
-        raise FacespaceError("The faces hold NaN or infinite values. Remove or fill them.")
-    gram = gram - gram[0] - (gram[:, :1] - gram[0, 0])
-    gram -= gram.mean(axis=0)
-    gram -= gram.mean(axis=1, keepdims=True)
+    rows = as_rows(data)
+    if rows.dtype == np.uint8:
+        gram = _cross(rows.transposed(), MID_GRAY, np.float32)
+        # Whole numbers come off exactly, so that little is left to cancel.
+        _subtract_from_both_sides(gram, np.rint(_centering_terms(gram)))
+    else:
+        shift = (center or Center.of(rows)).shift(rows, dtype)
+        gram = _cross(rows.transposed(), shift[:, None], dtype)
+    _subtract_from_both_sides(gram, _centering_terms(gram))
     return gram
+
+
+def centered_scatter(rows: Rows, center: Center, dtype: DTypeLike = np.float64) -> Floats:
+    """The float64 sum (d, d) of the outer products of the rows less their mean."""
+    if rows.dtype == np.uint8:
+        scatter = _cross(rows, MID_GRAY, np.float32)
+        sums = np.rint(len(rows) * center.remainder(MID_GRAY))
+    else:
+        shift = center.shift(rows, dtype)
+        scatter = _cross(rows, shift, dtype)
+        sums = len(rows) * center.remainder(shift)
+    # In this order whole numbers stay whole, and exact, until the division.
+    scatter *= len(rows)
+    for row, factor in zip(scatter, sums, strict=True):
+        row -= factor * sums
+    scatter /= len(rows)
+    return scatter
 
 
 def gram_eigen(gram: Floats) -> tuple[Floats, Floats]:
     """The nonzero eigenvalues (r,), largest first, and their eigenvectors as columns (n, r)."""
-    values, vectors = np.linalg.eigh(gram)
-    rank = np.count_nonzero(values > len(gram) * np.finfo(float).eps * values[-1])
-    return values[::-1][:rank], np.ascontiguousarray(vectors[:, ::-1][:, :rank])
+    values, vectors = descending_eigen(gram)
+    rank = rank_of(values, len(gram))
+    return values[:rank], np.ascontiguousarray(vectors[:rank].T)
+
+
+def unsquared_eigen(rows: Rows, center: Center, gram: bool) -> tuple[Floats, Floats]:
+    """Eigenvalues and eigenvectors (as rows) of the Gram or scatter matrix, without forming it.
+
+    Slower, but it resolves values that rounding in the product would blur. They come from the
+    SVD of the triangular QR factor, which is built up block by block.
+    """
+    parts = [center.mean, center.remainder(center.mean)]
+    source = rows.transposed() if gram else rows
+
+    def factor(block: Array, span: slice) -> Floats:
+        shift, remainder = (part[span, None] if gram else part for part in parts)
+        return np.linalg.qr(block - shift - remainder, mode="r")
+
+    triangle = np.empty((0, source.shape[1]))
+    for addition in source.map(factor, "Factoring"):
+        triangle = np.linalg.qr(np.vstack([triangle, addition]), mode="r")
+    _, singular, vectors = np.linalg.svd(triangle)
+    return singular**2, vectors
+
+
+def _cross(rows: Rows, shift: Array, dtype: DTypeLike) -> Floats:
+    def multiply(block: Array, span: slice) -> Floats:
+        return tiles.cross(block, shift[span] if shift.ndim == 2 else shift, dtype)
+
+    return tiles.mirror(rows.sum(multiply, "Multiplying"))
+
+
+def _centering_terms(gram: Floats) -> Floats:
+    means = gram.mean(axis=1)
+    return means - means.mean() / 2
+
+
+def _subtract_from_both_sides(gram: Floats, terms: Floats) -> None:
+    gram -= terms
+    gram -= terms[:, None]

@@ -3,6 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import reduce
+from math import prod
+from operator import iadd
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,6 +15,8 @@ from facespace.progress import track
 
 T = TypeVar("T")
 BLOCK_VALUES = 2**24
+# Each block of a sum yields a large array, so there are fewer of them.
+SUMMED_BLOCK_VALUES = 2**26
 
 
 class Rows(ABC):
@@ -33,6 +38,14 @@ class Rows(ABC):
     def take(self, indices: Indices) -> "Rows":
         """These rows, in this order."""
 
+    def sum(self, function: Callable[[Array, slice], Array], task: str | None = None) -> Array:
+        """Add up the new arrays `function(block, span)`, where the blocks are."""
+        return reduce(iadd, self.map(function, task))
+
+    def transposed(self) -> "Rows":
+        """The columns as rows."""
+        return ArrayRows(self.array().T)
+
     def array(self) -> Array:
         """All rows as one array, which may be memory-mapped."""
         return np.concatenate(list(self.map(lambda block, _: block)))
@@ -41,8 +54,34 @@ class Rows(ABC):
         return self.shape[0]
 
 
+class _LocalRows(Rows):
+    """Rows that this process slices into blocks as it goes."""
+
+    @abstractmethod
+    def _block(self, span: slice) -> Array: ...
+
+    def map(self, function: Callable[[Array, slice], T], task: str | None = None) -> Iterator[T]:
+        return self._map(function, task, BLOCK_VALUES)
+
+    def sum(self, function: Callable[[Array, slice], Array], task: str | None = None) -> Array:
+        return reduce(iadd, self._map(function, task, SUMMED_BLOCK_VALUES))
+
+    def array(self) -> Array:
+        return self._block(slice(None))
+
+    def _map(
+        self, function: Callable[[Array, slice], T], task: str | None, values: int
+    ) -> Iterator[T]:
+        count, width = self.shape
+        step = max(1, values // max(width, 1))
+        starts = range(0, count, step)
+        for start in track(starts, task, len(starts)) if task and count > step else starts:
+            span = slice(start, min(start + step, count))
+            yield function(self._block(span), span)
+
+
 @dataclass(frozen=True, eq=False)
-class ArrayRows(Rows):
+class ArrayRows(_LocalRows):
     """Rows of a 2-D array or memory map; `indices` picks some without copying them."""
 
     source: Array
@@ -56,21 +95,49 @@ class ArrayRows(Rows):
     def dtype(self) -> np.dtype[Any]:
         return self.source.dtype
 
-    def map(self, function: Callable[[Array, slice], T], task: str | None = None) -> Iterator[T]:
-        count, width = self.shape
-        step = max(1, BLOCK_VALUES // width)
-        starts = range(0, count, step)
-        for start in track(starts, task, len(starts)) if task else starts:
-            span = slice(start, min(start + step, count))
-            yield function(self.source[span if self.indices is None else self.indices[span]], span)
-
     def take(self, indices: Indices) -> Rows:
         return ArrayRows(self.source, indices if self.indices is None else self.indices[indices])
 
-    def array(self) -> Array:
-        return self.source if self.indices is None else self.source[self.indices]
+    def transposed(self) -> Rows:
+        return _Columns(self.source, slice(None) if self.indices is None else self.indices)
+
+    def _block(self, span: slice) -> Array:
+        return self.source[span if self.indices is None else self.indices[span]]
+
+
+@dataclass(frozen=True, eq=False)
+class _Columns(_LocalRows):
+    """The transpose of `source[picked]`, which is never copied whole."""
+
+    source: Array
+    picked: Indices | slice
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.source.shape[1], len(self.source[self.picked, :0])
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.source.dtype
+
+    def take(self, indices: Indices) -> Rows:
+        return _Columns(self.source[:, indices], self.picked)
+
+    def _block(self, span: slice) -> Array:
+        return self.source[self.picked, span].T
 
 
 def as_rows(data: Rows | Array) -> Rows:
-    """Rows as they are; an array with each entry of its first axis flattened to a row."""
-    return data if isinstance(data, Rows) else ArrayRows(data.reshape(len(data), -1))
+    """Rows as they are; a NumPy or Dask array with each entry of its first axis flattened."""
+    if isinstance(data, Rows):
+        return data
+    if is_dask(data):
+        from facespace.linear.dask_rows import DaskRows
+
+        return DaskRows.of(data)
+    return ArrayRows(data.reshape(len(data), prod(data.shape[1:])))
+
+
+def is_dask(data: object) -> bool:
+    """Whether this is a Dask collection, told without importing Dask."""
+    return hasattr(data, "__dask_graph__")

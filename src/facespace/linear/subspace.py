@@ -8,10 +8,8 @@ import numpy as np
 
 from facespace.arrays import Array, Floats, read_only
 from facespace.errors import FacespaceError
+from facespace.linear import tiles
 from facespace.linear.rows import Rows, as_rows
-
-# Faces are centered this many values at a time, so that the copy stays in the cache.
-PROJECTED_VALUES = 2**21
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +45,16 @@ class Subspace:
                 f"The model takes {len(self.mean)} values per face, but these have "
                 f"{rows.shape[1]}. Give faces of the size and color that it was fitted on."
             )
-        blocks = rows.map(self._project_block, "Projecting" if len(rows) > 1000 else None)
-        return np.concatenate([np.empty((0, self.components)), *blocks])
+        shift, basis = self._shift, self.basis
+        blocks = rows.map(lambda block, _: tiles.project(block, shift, basis), "Projecting")
+        scores = np.concatenate([np.empty((0, self.components)), *blocks])
+        if not np.isfinite(scores).all():
+            raise FacespaceError(
+                "The faces hold NaN or infinite values, first at index "
+                f"{np.isfinite(scores).all(axis=1).argmin()}. Remove those, or fill in the values."
+            )
+        scores -= self._offsets
+        return scores
 
     def reconstruct(self, scores: Array) -> Floats:
         """The rows (n, d) nearest the mean that have these scores (n, j) on the first j axes."""
@@ -62,7 +68,7 @@ class Subspace:
         if not self.orthonormal:
             scores = scores @ np.linalg.pinv(self._overlaps[:count, :count], hermitian=True)
         rows = scores.astype(self.basis.dtype) @ self.basis[:count]
-        rows += self._working_mean
+        rows += self._shift
         return rows
 
     def truncated(self, components: int) -> "Subspace":
@@ -91,7 +97,7 @@ class Subspace:
         )
 
     @cached_property
-    def _working_mean(self) -> Floats:
+    def _shift(self) -> Floats:
         return self.mean.astype(self.basis.dtype)
 
     @cached_property
@@ -99,20 +105,25 @@ class Subspace:
         basis = self.basis.astype(np.float64)
         return basis @ basis.T
 
-    def _project_block(self, block: Array, _span: slice) -> Floats:
-        scores = np.empty((len(block), self.components))
-        step = max(1, PROJECTED_VALUES // block.shape[1])
-        for start in range(0, len(block), step):
-            centered = block[start : start + step] - self._working_mean
-            scores[start : start + step] = (
-                centered.astype(self.basis.dtype, copy=False) @ self.basis.T
-            )
-        return scores
+    @cached_property
+    def _offsets(self) -> Floats:
+        """The scores of what rounding took from the mean, which matter if it is large."""
+        return np.einsum("kd,d->k", self.basis, (self.mean - self._shift).astype(self.basis.dtype))
 
 
 def with_positive_peaks(basis: Floats) -> Floats:
-    """Flip axes in place so that the entry of largest magnitude in each is positive."""
-    for axis in basis:
-        if -axis.min() > axis.max():
+    """Flip axes in place so that the entry of largest magnitude in each is positive.
+
+    Of entries that tie to within rounding, the first decides, and is made the largest. So the
+    signs do not depend on the solver or on the order of the faces.
+    """
+    near = 1 - np.sqrt(np.finfo(basis.dtype).eps) / 100
+    for axis, high, low in zip(basis, basis.max(axis=1), -basis.min(axis=1), strict=True):
+        peak = max(high, low)
+        if min(high, low) >= near * peak > 0:
+            first = np.argmax(np.abs(axis) >= near * peak)
+            axis *= np.sign(axis[first])
+            axis[first] = np.nextafter(peak, np.inf)
+        elif low > high:
             np.negative(axis, out=axis)
     return basis

@@ -12,9 +12,10 @@ import numpy as np
 
 from facespace.arrays import Array, Floats, Indices
 from facespace.errors import FacespaceError, listing
-from facespace.linear.pca import pca
-from facespace.linear.products import centered_gram, gram_eigen
+from facespace.linear.center import Center
+from facespace.linear.pca import combine_rows, pca
 from facespace.linear.rows import Rows, as_rows
+from facespace.linear.span import Span
 from facespace.linear.subspace import Subspace, with_positive_peaks
 
 # Accuracy is flat from 0.03 to 0.3 on sets that differ in size, pose and lighting. Estimating
@@ -199,26 +200,22 @@ def fit_discriminant(
 ) -> Subspace:
     """`fisher` for label codes, without its checks and notes."""
     count, width = rows.shape
-    precision = np.float64 if rows.dtype == np.float64 else np.float32
-    if count <= min(width, EXACT_RANK):
+    exact = min(count, width) <= EXACT_RANK
+    if exact and count <= width:
         # Only the few discriminants are carried back to pixels, not every principal axis.
-        matrix = rows.array()
-        values, vectors = gram_eigen(centered_gram(matrix))
-        if not len(values):
-            raise FacespaceError("The faces are all the same. Give at least two that differ.")
-        scatter = replace(Scatter.of(vectors * np.sqrt(values), codes), width=width)
+        center, span = Center.of(rows), Span.of(rows)
+        scatter = replace(Scatter.of(span.scores, codes), width=width)
         axes = discriminant_axes(scatter, shrinkage)[:components]
-        mean, total = matrix.mean(axis=0, dtype=np.float64), float(values.sum()) / (count - 1)
-        weights = ((axes / np.sqrt(values)) @ vectors.T).astype(precision)
-        basis = weights @ np.subtract(matrix, mean.astype(precision), dtype=precision)
+        mean, total = center.mean, float(span.values.sum()) / (count - 1)
+        weights = (axes / span.values) @ span.scores.T
+        basis = combine_rows(weights.astype(span.precision), rows, center)
     else:
-        span = pca(rows, components=REDUCED_RANK if min(count, width) > EXACT_RANK else None)
-        scatter = Scatter.of(rows, codes, span.project)
-        if min(count, width) <= EXACT_RANK:
-            scatter = replace(scatter, width=width)
+        principal = pca(rows, most=None if exact else REDUCED_RANK)
+        scatter = Scatter.of(rows, codes, principal.project)
+        scatter = replace(scatter, width=width) if exact else scatter
         axes = discriminant_axes(scatter, shrinkage)[:components]
-        mean, total = span.mean, span.total_variance
-        basis = axes.astype(precision) @ span.basis
+        mean, total = principal.mean, principal.total_variance
+        basis = axes.astype(principal.basis.dtype) @ principal.basis
     if not len(axes):
         raise FacespaceError(
             "Every label has the same mean face, so no axis tells them apart. Check the labels."

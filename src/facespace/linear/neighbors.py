@@ -1,26 +1,52 @@
 """Nearest neighbors by Euclidean distance, and their vote."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from facespace.arrays import Array, Floats, Indices
-from facespace.linear.rows import BLOCK_VALUES, Rows, as_rows
+from facespace.linear.products import centered_gram
+from facespace.linear.rows import Rows, as_rows
+from facespace.progress import track
 
 # Nearly every tied vote is settled within this many further neighbors.
 SPARE_NEIGHBORS = 12
+# Queries and gallery are compared in tiles of at most this many rows, and values, each.
+TILE_ROWS = 2048
+TILE_VALUES = 2**23
+# Votes are counted on at most this many neighbors, of all queries together, at a time.
+RANKED_VALUES = 2**21
+
+
+class Gallery:
+    """Vectors (n, d) that fit in memory, made ready for many queries."""
+
+    def __init__(self, vectors: Array) -> None:
+        # A row of the data is an origin that avoids cancellation, and keeps integers exact.
+        self._origin = vectors[0].astype(np.float64)
+        centered = vectors - self._origin
+        self._norms = np.vecdot(centered, centered)
+        centered *= -2
+        self._doubled = centered.T
+
+    def squared_distances(self, queries: Array) -> Floats:
+        """The float64 squared distance (queries, n) of every query from every vector."""
+        centered = queries - self._origin
+        distances = centered @ self._doubled
+        distances += self._norms
+        distances += np.vecdot(centered, centered)[:, None]
+        return np.maximum(distances, 0, out=distances)
+
+    def nearest(self, queries: Array, count: int = 1) -> tuple[Indices, Floats]:
+        """The indices of each query's nearest vectors and their distances, (queries, count)."""
+        squares = self.squared_distances(queries)
+        indices = smallest(squares, count)
+        return indices, np.sqrt(squares[np.arange(len(indices))[:, None], indices])
 
 
 def squared_distances(a: Array, b: Array) -> Floats:
     """The float64 squared distance (len(a), len(b)) of every row of `a` from every row of `b`."""
-    # Any row of the data serves as an origin that avoids cancellation, and keeps integers exact.
-    origin = b[0].astype(np.float64)
-    a, b = a - origin, b - origin
-    distances = a @ b.T
-    distances *= -2
-    distances += np.vecdot(a, a)[:, None]
-    distances += np.vecdot(b, b)
-    return np.maximum(distances, 0, out=distances)
+    return Gallery(b).squared_distances(a)
 
 
 def smallest(values: Floats, count: int) -> Indices:
@@ -41,30 +67,30 @@ def nearest(queries: Rows | Array, gallery: Rows | Array, count: int = 1) -> tup
     Both results are (queries, count), nearest first; fewer columns if the gallery is smaller.
     The distances are not squared. Memory does not grow with the product of the two sizes.
     """
-    gallery = as_rows(gallery)
-    found = list(as_rows(queries).map(lambda block, _: _search(block, gallery, count)))
-    indices, squares = (np.concatenate(part) for part in zip(*found, strict=True))
-    return indices, np.sqrt(squares)
+    queries, gallery = as_rows(queries), as_rows(gallery)
+    count = min(count, len(gallery))
+    best = np.zeros((len(queries), count), np.intp)
+    distances = np.full(best.shape, np.inf)
+    step = max(1, min(TILE_ROWS, TILE_VALUES // gallery.shape[1]))
+    tiles = _tiles(gallery, step)
+    if len(queries) * len(gallery) > TILE_ROWS**2:
+        tiles = track(tiles, "Comparing faces", -(-len(gallery) // step))
+    for columns, vectors in tiles:
+        tile = Gallery(vectors)
+        for rows, block in _tiles(queries, step):
+            indices, found = tile.nearest(block, count)
+            indices = np.hstack([best[rows], columns[indices]])
+            found = np.hstack([distances[rows], found])
+            kept = smallest(found, count)
+            best[rows] = np.take_along_axis(indices, kept, axis=1)
+            distances[rows] = np.take_along_axis(found, kept, axis=1)
+    return best, distances
 
 
-def _search(queries: Array, gallery: Rows, count: int) -> tuple[Indices, Floats]:
-    def search_block(block: Array, span: slice) -> tuple[Indices, Floats]:
-        step = max(1, BLOCK_VALUES // len(block))
-        indices, squares = [], []
-        for start in range(0, len(queries), step):
-            distances = squared_distances(queries[start : start + step], block)
-            indices.append(smallest(distances, count))
-            squares.append(np.take_along_axis(distances, indices[-1], axis=1))
-        return np.concatenate(indices) + span.start, np.concatenate(squares)
-
-    blocks = gallery.map(search_block)
-    best, best_squares = next(blocks)
-    for indices, squares in blocks:
-        best, best_squares = np.hstack([best, indices]), np.hstack([best_squares, squares])
-        kept = smallest(best_squares, count)
-        best = np.take_along_axis(best, kept, axis=1)
-        best_squares = np.take_along_axis(best_squares, kept, axis=1)
-    return best, best_squares
+def _tiles(rows: Rows, step: int) -> Iterator[tuple[Indices, Array]]:
+    for start in range(0, len(rows), step):
+        indices = np.arange(start, min(start + step, len(rows)))
+        yield indices, rows.take(indices).array()
 
 
 def vote(ranked: Indices, neighbors: int) -> tuple[Indices, Array]:
@@ -106,6 +132,34 @@ def match(
     )
 
 
+def match_others(data: Rows | Array, codes: Indices, neighbors: Sequence[int]) -> Indices:
+    """`match` for each row, with all the other rows as its gallery."""
+    rows = as_rows(data)
+    if rows.dtype == np.uint8 and len(rows) <= TILE_ROWS:
+        # The Gram matrix of 8-bit pixels is exact at several times the speed.
+        gram = centered_gram(rows)
+        norms = gram.diagonal()
+        return match_by_distances(np.rint(norms[:, None] + norms - 2 * gram), codes, neighbors)
+
+    def rank(which: Indices, count: int) -> Indices:
+        ranked = nearest(rows.take(which), rows, count + 1)[0]
+        itself_last = np.argsort(ranked == which[:, None], axis=1, kind="stable")
+        return np.take_along_axis(ranked, itself_last, axis=1)[:, :-1]
+
+    return elect(rank, len(rows), codes, neighbors)
+
+
+def match_by_distances(distances: Floats, codes: Indices, neighbors: Sequence[int]) -> Indices:
+    """`match_others`, given each row's distances (n, n) from all rows."""
+
+    def rank(which: Indices, count: int) -> Indices:
+        others = distances[which]
+        others[np.arange(len(which)), which] = np.inf
+        return smallest(others, min(count, len(codes) - 1))
+
+    return elect(rank, len(codes), codes, neighbors)
+
+
 def elect(
     rank: Callable[[Indices, int], Indices], queries: int, codes: Indices, neighbors: Sequence[int]
 ) -> Indices:
@@ -114,13 +168,15 @@ def elect(
     pending = np.arange(queries)
     count = 1 if max(neighbors) == 1 else max(neighbors) + SPARE_NEIGHBORS
     while len(pending):
-        ranked = rank(pending, count)
-        tied = np.zeros(len(pending), bool)
-        for row, voters in zip(matches, neighbors, strict=True):
-            places, settled = vote(codes[ranked], voters)
-            row[pending] = ranked[np.arange(len(pending)), places]
-            tied |= ~settled
-        if ranked.shape[1] < count:
+        count = min(count, len(codes))
+        tied = np.zeros(queries, bool)
+        for which in np.array_split(pending, -(-len(pending) * count // RANKED_VALUES)):
+            ranked = rank(which, count)
+            for row, voters in zip(matches, neighbors, strict=True):
+                places, settled = vote(codes[ranked], voters)
+                row[which] = ranked[np.arange(len(which)), places]
+                tied[which] |= ~settled
+        if count == len(codes):
             break
-        pending, count = pending[tied], 8 * count
+        pending, count = np.flatnonzero(tied), 8 * count
     return matches

@@ -1,9 +1,12 @@
 """Random projection: axes that know nothing of the faces, yet roughly keep their distances."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from facespace.arrays import Array, Floats
 from facespace.errors import FacespaceError
+from facespace.linear.center import Center
 from facespace.linear.rows import Rows, as_rows
 from facespace.linear.subspace import Subspace, with_positive_peaks
 
@@ -30,14 +33,10 @@ def gaussian(data: Rows | Array, components: int, seed: int = 0) -> Subspace:
     if count < 2:
         raise FacespaceError(f"A model needs at least two faces, not {count}.")
     basis = gaussian_axes(components, width, seed)
-    mean = np.asarray(sum(rows.map(lambda block, _: block.sum(axis=0, dtype=np.float64)))) / count
-    if not np.isfinite(mean).all():
-        raise FacespaceError("The faces hold NaN or infinite values. Remove or fill them.")
-
-    def squares(block: Array, _span: slice) -> Floats:
-        centered = np.subtract(block, mean, dtype=np.float32)
-        total = np.vecdot(centered, centered).sum(dtype=np.float64)
-        return np.append(np.square(centered @ basis.T).sum(axis=0, dtype=np.float64), total)
-
-    variances = np.asarray(sum(rows.map(squares, "Projecting"))) / (count - 1)
-    return Subspace(mean, basis, variances[:-1], float(variances[-1]), orthonormal=False)
+    center = Center.of(rows)
+    unscaled = Subspace(center.mean, basis, np.ones(components), 0.0, orthonormal=False)
+    squares = rows.sum(
+        lambda block, _: np.square(unscaled.project(block)).sum(axis=0), "Projecting"
+    )
+    degrees = count - 1
+    return replace(unscaled, variances=squares / degrees, total_variance=center.scatter / degrees)

@@ -1,6 +1,7 @@
 """A few thousand faces as short vectors with exactly the distances of their pixels."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +23,7 @@ class Span:
     scores: Floats
     values: Floats
     width: int
-    precision: type[np.floating]
+    precision: np.dtype[Any]
 
     @classmethod
     def of(cls, data: Rows | Array) -> "Span":
@@ -35,8 +36,7 @@ class Span:
         halves = np.diag(gram) / 2
         same = halves[:, None] - gram + halves <= np.finfo(float).eps * values[0]
         scores = (vectors * np.sqrt(values))[same.argmax(axis=1)]
-        precision = np.float64 if rows.dtype == np.float64 else np.float32
-        return cls(scores, values, rows.shape[1], precision)
+        return cls(scores, values, rows.shape[1], np.result_type(rows.dtype, np.float32))
 
     def __len__(self) -> int:
         return len(self.scores)

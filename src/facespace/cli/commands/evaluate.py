@@ -1,0 +1,135 @@
+"""Measure accuracy on held-out faces. Every fitted step is refitted without them.
+
+Prints the accuracy with its 95% interval, the results per label, the confusion matrix and the
+mistaken files. Faces with a blank label are not scored, but get a prediction.
+"""
+
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from facespace.cli import options
+from facespace.cli.outcome import Outcome
+from facespace.cli.text import table
+
+if TYPE_CHECKING:
+    from facespace.evaluation.result import Evaluation
+
+EXAMPLE = """
+    facespace evaluate photos/
+    facespace evaluate photos/ --method eigen --components 50 --split first:8
+    facespace evaluate photos/ --labels people.csv:sex --method fisher --split kfold:10
+"""
+# Beyond these, the terminal gets the gist and --json has the rest.
+MOST_MATRIX_LABELS = 12
+MOST_ROWS = 50
+
+_PASSED_ON = (
+    *("method", "features", "split", "components", "variance", "scaling", "shrinkage"),
+    *("pca_components", "classifier", "neighbors", "repeats", "fit_on_all", "seed"),
+)
+
+
+def configure(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--method",
+        choices=("best", "pixels", "eigen", "fisher", "random"),
+        help="default: best, the recognizer's; eigen if an option is given that best does not take",
+    )
+    add(
+        "--features",
+        choices=("pixels", "shape", "appearance"),
+        default="pixels",
+        help="what the method reads: pixels (default), landmarks, or pixels warped to one shape",
+    )
+    add(
+        "--split",
+        help="loo (default; 5 folds on a large set), kfold:K, first:N, last:N, random:N or "
+        "column:NAME",
+    )
+    add("--components", metavar="K", type=options.count, help="how many axes to keep")
+    add(
+        "--variance",
+        metavar="SHARE",
+        type=options.share,
+        help="keep the principal axes that hold this share (default: 0.95; for fisher, all)",
+    )
+    add(
+        "--scaling",
+        choices=("unit", "singular", "whiten"),
+        default="unit",
+        help="eigenface scores as they are (default), times their singular value, or divided by it",
+    )
+    add("--shrinkage", type=float, help="for fisher: 0 (PCA, then LDA) to 1 (default: 0.1)")
+    add(
+        "--pca-components",
+        metavar="K",
+        type=options.count,
+        help="for fisher: seek the discriminant among this many eigenfaces",
+    )
+    add(
+        "--classifier",
+        choices=("knn", "mean", "mlp", "svm"),
+        default="knn",
+        help="nearest neighbors (default), nearest label mean, neural net or SVM",
+    )
+    add(
+        "--neighbors",
+        metavar="K",
+        type=options.count,
+        default=1,
+        help="how many vote; more are added while the vote is tied (default: 1)",
+    )
+    add("--repeats", metavar="N", type=options.count, default=1, help="run with N seeds")
+    add(
+        "--fit-on-all",
+        action="store_true",
+        help="fit the method on the tested faces too, as many courses do; not a held-out score",
+    )
+    options.add_seed(parser)
+    options.add_data(parser)
+
+
+def run(args: Namespace) -> Outcome:
+    from facespace.evaluation.evaluate import evaluate
+
+    result = evaluate(options.load_faces(args), **{name: vars(args)[name] for name in _PASSED_ON})
+    parts = ["\n".join(result.summary()), *_labels(result), *_files(result)]
+    return Outcome("\n\n".join(parts), result.to_dict())
+
+
+def _labels(result: "Evaluation") -> list[str]:
+    from facespace.evaluation.result import LABEL_HEADER
+
+    rows = list(result.per_label.values())
+    if len(result.labels) <= MOST_MATRIX_LABELS:
+        matrix = [[label, *row] for label, row in zip(result.labels, result.confusion, strict=True)]
+        return [
+            table(LABEL_HEADER, [row.cells for row in rows]),
+            table(["True \\ predicted", *result.labels], matrix),
+        ]
+    wrong = sorted((row for row in rows if row.taken_for), key=lambda row: row.accuracy)
+    parts = [_listed(LABEL_HEADER, [row.cells for row in wrong])] if wrong else []
+    return [*parts, f"Labels without a mistake: {len(rows) - len(wrong):,} of {len(rows):,}"]
+
+
+def _files(result: "Evaluation") -> list[str]:
+    parts = []
+    if result.mistakes and len(result.repeats) > 1:
+        counts = Counter((each.file, each.label, each.predicted) for each in result.mistakes)
+        rows = [(*mistake, count) for mistake, count in counts.most_common()]
+        parts.append(_listed(["Mistaken", "Label", "Taken for", "Times"], rows))
+    elif result.mistakes:
+        once = [(each.file, each.label, each.predicted, each.match) for each in result.mistakes]
+        parts.append(_listed(["Mistaken", "Label", "Taken for", "Nearest of those"], once))
+    if result.unlabeled:
+        blank = [(each.file, each.predicted, each.match) for each in result.unlabeled]
+        parts.append(_listed(["Unlabeled", "Predicted", "Nearest of those"], blank))
+    return parts
+
+
+def _listed(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    rest = len(rows) - MOST_ROWS
+    return table(header, rows[:MOST_ROWS]) + f"\nand {rest:,} more; see --json" * (rest > 0)

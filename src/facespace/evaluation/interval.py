@@ -1,0 +1,35 @@
+"""How far an accuracy might be from that on many more such photos."""
+
+import math
+from statistics import NormalDist
+
+import numpy as np
+
+from facespace.arrays import Array, Indices
+
+CONFIDENCE = 0.95
+
+
+def wilson_interval(accuracy: float, count: float) -> tuple[float, float]:
+    """Wilson's score interval for an accuracy on `count` independent faces."""
+    z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
+    pull = z * z / count
+    center = (accuracy + pull / 2) / (1 + pull)
+    reach = z * math.sqrt((accuracy * (1 - accuracy) + pull / 4) / count) / (1 + pull)
+    return max(0.0, min(center - reach, accuracy)), min(1.0, max(center + reach, accuracy))
+
+
+def effective_count(right: Array, groups: Indices) -> float:
+    """How many independent faces these are worth, given that one person's succeed or fail alike.
+
+    The variance between groups gives the design effect. Without a mistake, or without a success,
+    it cannot be estimated, and each group counts once.
+    """
+    sizes = np.bincount(groups)
+    group_count, accuracy = np.count_nonzero(sizes), right.mean()
+    if group_count < 2 or accuracy in (0, 1):
+        return float(group_count)
+    surplus = np.bincount(groups, right) - accuracy * sizes
+    variance = surplus @ surplus / len(right) ** 2 * group_count / (group_count - 1)
+    independent = accuracy * (1 - accuracy)
+    return float(np.clip(independent / max(variance, 1e-300), group_count, len(right)))

@@ -9,7 +9,7 @@ from PIL import Image
 from facespace.arrays import Pixels, to_uint8
 
 JPEG_QUALITY = 88
-# Below this many pixels a side, PNG is as small as JPEG and each pixel is drawn as a square.
+# Up to this many pixels a side, each pixel is drawn as a square, and gray is stored without loss.
 COARSE = 48
 MEDIA_TYPES = {"png": "image/png", "jpg": "image/jpeg", "svg": "image/svg+xml"}
 
@@ -37,7 +37,7 @@ def encode_picture(pixels: Pixels, longest: int, *, exact: bool = False) -> Asse
     picture, file = Image.fromarray(to_uint8(pixels)), io.BytesIO()
     if not exact:
         picture.thumbnail((longest, longest), Image.Resampling.BICUBIC)
-    if exact or max(pixels.shape[:2]) <= COARSE:
+    if exact or (max(pixels.shape[:2]) <= COARSE and pixels.size <= COARSE**2):
         picture.save(file, "PNG", compress_level=3)
         return Asset(file.getvalue(), "png", *picture.size)
     picture.save(file, "JPEG", quality=JPEG_QUALITY, optimize=True)

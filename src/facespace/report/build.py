@@ -1,45 +1,160 @@
 """From faces to a folder that holds the report."""
 
-import importlib
-import importlib.util
-from collections.abc import Sequence
+import contextvars
+import logging
+import math
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass
+from importlib import import_module
 from pathlib import Path
 
+from facespace import __version__
 from facespace.faces.faceset import FaceSet
-from facespace.formats.outputs import Outputs
+from facespace.faces.loading import load
+from facespace.formats.outputs import Outputs, StrPath
+from facespace.parallel import thread_count
+from facespace.progress import track
 from facespace.report.document import Document, Section, Unsupported
 from facespace.report.layout import lay_out
-from facespace.report.options import SECTIONS, Options
+from facespace.report.options import TITLE, Options, section_ids
+from facespace.report.pdf import render_pdf, require_typst
 from facespace.report.results import csv_files, results_json
 from facespace.report.study import Study
 from facespace.report.templating import render
+from facespace.report.wording import counted
+
+log = logging.getLogger(__name__)
+
+# Past this many pixel values, one section keeps the cores busy, and two would double the memory.
+MOST_VALUES_SIDE_BY_SIDE = 2**24
+
+
+@dataclass(frozen=True)
+class Report:
+    """What was written. `left_out` says what each missing section would need."""
+
+    page: Path
+    results: Path
+    pdf: Path | None
+    sections: list[str]
+    left_out: dict[str, str]
 
 
 def write_report(
-    faces: FaceSet,
-    folder: str | Path,
+    faces: FaceSet | StrPath,
+    folder: StrPath,
     *,
-    only: Sequence[str] = SECTIONS,
+    title: str = TITLE,
+    author: str = "",
+    only: str | Sequence[str] | None = None,
     split: str | None = None,
-    unlabeled: FaceSet | None = None,
-) -> Document:
-    study = Study(faces, Options(only=only, split=split), unlabeled)
-    sections: dict[str, Section] = {}
-    left_out = {}
-    for id_ in only:
-        if importlib.util.find_spec(f"facespace.report.sections.{id_}"):
-            try:
-                sections[id_] = importlib.import_module(f"facespace.report.sections.{id_}").build(
-                    study
-                )
-            except Unsupported as needs:
-                left_out[id_] = str(needs)
-    document = Document(study.options.title, "", {}, "", sections, left_out)
-    with Outputs(Path(folder)) as outputs:
-        outputs.write(
-            "index.html", render("page.html", document=document, sections=lay_out(document))
-        )
-        outputs.write("results.json", results_json(document))
+    components: int | None = None,
+    face: str | int | None = None,
+    unlabeled: FaceSet | StrPath | None = None,
+    seed: int = 0,
+    pdf: bool = False,
+    overwrite: bool = False,
+    command: str | None = None,
+) -> Report:
+    """Write `index.html`, `results.json`, `tables/*.csv` and, with `pdf`, `report.pdf`.
+
+    `only` names the sections. With `split`, every model is fitted on its training part. Faces are
+    rebuilt from `components` eigenfaces, and `face` (a name or number) is taken apart. `unlabeled`
+    faces are placed and predicted. `command` is what the header gives to reproduce the report.
+    """
+    options = Options(
+        title=title,
+        author=author,
+        only=section_ids(only),
+        split=split,
+        components=components,
+        face=None if face is None else str(face),
+        seed=seed,
+    )
+    if pdf:
+        require_typst()
+    faces = faces if isinstance(faces, FaceSet) else load(faces)
+    if isinstance(unlabeled, FaceSet):
+        unlabeled = unlabeled.prepared_as(faces.preparation)
+    elif unlabeled is not None:
+        unlabeled = load(unlabeled, like=faces.preparation)
+    study = Study(faces, options, unlabeled)
+    study.check_options()
+    inputs = [*faces.photos.files, *(unlabeled.photos.files if unlabeled else [])]
+    with Outputs(folder, overwrite=overwrite, inputs=inputs) as outputs:
+        document = compose(study, command or _python_call(options))
+        sections = lay_out(document)
+        html = render("page.html", document=document, sections=sections)
+        page = outputs.write("index.html", html)
+        results = outputs.write("results.json", results_json(document))
         for name, data in csv_files(document):
             outputs.write(name, data)
-    return document
+        paper = outputs.write("report.pdf", render_pdf(document, sections)) if pdf else None
+    if not pdf and Path(folder, "report.pdf").exists():
+        log.warning("%s is from an earlier run. --pdf renews it.", Path(folder, "report.pdf"))
+    return Report(page, results, paper, list(document.sections), dict(document.left_out))
+
+
+def compose(study: Study, command: str) -> Document:
+    """Build the chosen sections, leaving out those that the data cannot support."""
+    options = study.options
+    outcomes = track(_outcomes(study), "Writing sections", len(options.only))
+    built = dict(zip(options.only, outcomes, strict=True))
+    return Document(
+        options.title,
+        options.author,
+        _facts(study),
+        command,
+        sections={id_: found for id_, found in built.items() if isinstance(found, Section)},
+        left_out={id_: found for id_, found in built.items() if isinstance(found, str)},
+    )
+
+
+def _outcomes(study: Study) -> Iterator[Section | str]:
+    def build(id_: str) -> Section | str:
+        try:
+            return import_module(f"facespace.report.sections.{id_}").build(study)
+        except Unsupported as needs:
+            return str(needs)
+
+    if math.prod(study.faces.rows.shape) > MOST_VALUES_SIDE_BY_SIDE:
+        yield from map(build, study.options.only)
+        return
+    pool = ThreadPoolExecutor(thread_count())
+    try:
+        started = [
+            pool.submit(contextvars.copy_context().run, build, i) for i in study.options.only
+        ]
+        yield from (future.result() for future in started)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _facts(study: Study) -> dict[str, str]:
+    faces = study.faces
+    extra = f"; {len(study.unlabeled):,} more without labels" if study.unlabeled else ""
+    return {
+        "Data": f"{faces.photos.origin}: {counted(len(faces), 'face')}, {faces.preparation}{extra}",
+        "Split": _split_in_words(study),
+        "Seed": str(study.options.seed),
+        "Software": f"facespace {__version__}",
+    }
+
+
+def _split_in_words(study: Study) -> str:
+    try:
+        train, test = map(len, study.parts)
+    except Unsupported:
+        return "None, as the faces are too few to hold any out."
+    sizes = f"{train:,} faces for training and {test:,} held out"
+    if study.options.split:
+        return f"{study.split}, which gives {sizes}."
+    whole = "each label" if any(study.faces.labels) and not study.holds_out_labels else "the set"
+    return f"{study.split} of {whole}, which gives {sizes}. Descriptive figures use both parts."
+
+
+def _python_call(options: Options) -> str:
+    usual = asdict(Options())
+    chosen = [f", {key}={value!r}" for key, value in asdict(options).items() if value != usual[key]]
+    return f"facespace.write_report(faces, folder{''.join(chosen)})"

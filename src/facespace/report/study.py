@@ -6,13 +6,16 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 
-from facespace.arrays import Indices
-from facespace.errors import FacespaceError
+from facespace.arrays import Floats, Indices
+from facespace.errors import FacespaceError, listing
 from facespace.faces.faceset import FaceSet
-from facespace.faces.splits import DEFAULT_SPLIT
-from facespace.models.face_model import FaceModel, eigenfaces
+from facespace.faces.matching import Matcher
+from facespace.faces.splits import DEFAULT_SPLIT, fold_indices
+from facespace.linear.pca import components_for, pca, spectrum
+from facespace.models.face_model import FaceModel
 from facespace.report.document import Note, Unsupported
 from facespace.report.options import Options
+from facespace.report.wording import counted
 
 if TYPE_CHECKING:
     from facespace.models.appearance import AppearanceModel
@@ -21,6 +24,9 @@ T = TypeVar("T")
 
 MOST_DRAWN = 100
 MOST_COMPONENTS = 500
+MOST_BASIS_VALUES = 2**26
+LONGEST_SPECTRUM = 4096
+SHARES = (0.9, 0.95, 0.98)
 MOST_LANDMARKED = 600
 FEWEST_LANDMARKED = 3
 LANDMARKS_NEEDED = "faces in which landmarks can be found, or landmark files (--landmarks)"
@@ -68,25 +74,50 @@ class Study:
         self.options = options
         self.unlabeled = unlabeled
 
+    def check_options(self) -> None:
+        """Refuse a split or a face that the data does not have, before any long work."""
+        if not self.faces:
+            raise FacespaceError("There are no faces to report on. Give at least one.")
+        _ = self.described_indices, self.chosen_face
+
     @property
     def split(self) -> str:
         """The split behind the held-out figures."""
         return self.options.split or DEFAULT_SPLIT
 
     @shared
+    def labeled_indices(self) -> Indices:
+        """The faces that may be fitted on: those with a label, or all if none has one."""
+        labels = self.faces.labels
+        return np.flatnonzero(list(map(bool, labels))) if any(labels) else np.arange(len(labels))
+
+    @property
+    def holds_out_labels(self) -> bool:
+        """Whether the default split cannot divide any label, and so sets whole labels aside."""
+        named = [label for label in self.faces.labels if label]
+        return not self.options.split and 0 < len(named) == len(set(named))
+
+    @shared
     def parts(self) -> tuple[Indices, Indices]:
         """Where the training and the held-out faces stand in `faces`."""
-        try:
-            return self.faces.fold_indices(self.split, self.options.seed)[0]
-        except FacespaceError:
-            if self.options.split:
-                raise
-        # With one photo per label, whole labels are held out instead.
-        count = len(self.faces)
-        if count < 3:
+        if self.options.split:
+            folds = self.faces.fold_indices(self.split, self.options.seed)
+            if len(folds) > 1:
+                raise FacespaceError(
+                    f"A report needs one held-out part, and {self.split} has {len(folds)}. Use "
+                    "first:N, last:N, random:N or column:NAME; `evaluate` takes the others."
+                )
+            return folds[0]
+        usable = self.labeled_indices
+        if len(usable) < 3:
             raise Unsupported("at least three faces, so that one can be held out")
-        train, test = np.split(np.arange(count), [count - max(1, count // 5)])
-        return train, test
+        if self.holds_out_labels:
+            train, test = fold_indices(self.split, [""] * len(usable), None, self.faces.column)[0]
+            return usable[train], usable[test]
+        try:
+            return self.faces.fold_indices(self.split)[0]
+        except FacespaceError as error:
+            raise Unsupported("a label with two people, so that one can be held out") from error
 
     @shared
     def train(self) -> FaceSet:
@@ -99,14 +130,45 @@ class Study:
         return self.faces[self.parts[1]]
 
     @property
+    def described_indices(self) -> Indices:
+        """Where `described` stands in `faces`. A face's number on the page is its index plus 1."""
+        return self.parts[0] if self.options.split else self.labeled_indices
+
+    @shared
     def described(self) -> FaceSet:
         """The faces that descriptive figures use: all, or the training part of a chosen split."""
-        return self.train if self.options.split else self.faces
+        return self.faces[self.described_indices]
+
+    @property
+    def described_as(self) -> str:
+        """`described` in words, such as "150 training faces"."""
+        count = len(self.described)
+        kind = "training " if self.options.split else "labeled " * (count < len(self.faces))
+        return counted(count, f"{kind}face")
+
+    @shared
+    def chosen_face(self) -> int:
+        """The index of the face to take apart, chosen by name or else by its number."""
+        wanted, names = self.options.face, self.faces.names
+        if wanted is None:
+            return int(self.described_indices[0])
+        match = Matcher(self.faces.photos).match(wanted)
+        if match and len(match.indices) == 1:
+            return match.indices[0]
+        if wanted.isdecimal() and len(wanted) < 10 and 1 <= int(wanted) <= len(names):
+            return int(wanted) - 1
+        if match:
+            fitting = listing(names[index] for index in match.indices)
+            raise FacespaceError(f"--face {wanted} fits {fitting}. Give one of these names.")
+        raise FacespaceError(
+            f"No face is named {wanted!r}. Give --face a number from 1 to {len(names)}, or a "
+            f"name: {listing(names, 3)}."
+        )
 
     @shared
     def eigenfaces(self) -> FaceModel:
         """Eigenfaces of `described`: every axis, up to MOST_COMPONENTS."""
-        return self.train_eigenfaces if self.options.split else self._eigenfaces(self.faces)
+        return self.train_eigenfaces if self.options.split else self._eigenfaces(self.described)
 
     @shared
     def train_eigenfaces(self) -> FaceModel:
@@ -114,11 +176,26 @@ class Study:
         return self._eigenfaces(self.train)
 
     def _eigenfaces(self, faces: FaceSet) -> FaceModel:
-        most = max(MOST_COMPONENTS, self.options.components or 0)
-        try:
-            return eigenfaces(faces, components=min(most, len(faces) - 1, faces.rows.shape[1]))
-        except FacespaceError as error:
-            raise Unsupported("at least two faces that differ") from error
+        fitting = min(MOST_COMPONENTS, max(MOST_DRAWN, MOST_BASIS_VALUES // faces.rows.shape[1]))
+        first = faces[0].rows.array()
+        if not any(faces.rows.map(lambda block, _: (block != first).any())):
+            raise Unsupported("at least two faces that differ")
+        subspace = pca(faces.rows, most=max(fitting, self.options.components or 0))
+        return FaceModel(faces.preparation, subspace, "eigen")
+
+    @shared
+    def spectrum(self) -> Floats:
+        """The variances of `eigenfaces`, and those beyond it if they matter and are affordable."""
+        space, rows = self.eigenfaces.subspace, self.described.rows
+        enough = space.variances.sum() >= max(SHARES) * space.total_variance
+        return space.variances if enough or min(rows.shape) > LONGEST_SPECTRUM else spectrum(rows)
+
+    @property
+    def components_needed(self) -> dict[float, int | None]:
+        """The eigenfaces that each of SHARES takes; None where `spectrum` falls short of it."""
+        variances, total = self.spectrum, self.eigenfaces.subspace.total_variance
+        reached = variances.sum() / total
+        return {s: components_for(variances, total, s) if s <= reached else None for s in SHARES}
 
     @shared
     def landmarked(self) -> "Study":
@@ -144,7 +221,9 @@ class Study:
         from facespace.models.appearance import appearance_model
 
         return (
-            self.train_appearance if self.options.split else appearance_model(self.landmarked.faces)
+            self.train_appearance
+            if self.options.split
+            else appearance_model(self.landmarked.described)
         )
 
     @shared

@@ -1,0 +1,251 @@
+"""Faces rebuilt from a few scores: how many it takes, what is lost and what is stored."""
+
+import math
+
+import numpy as np
+
+from facespace.arrays import Array, Floats
+from facespace.faces.faceset import FaceSet
+from facespace.linear.subspace import Subspace
+from facespace.report.document import (
+    Axis,
+    Block,
+    Gallery,
+    Grid,
+    Heading,
+    Lines,
+    Note,
+    Numbers,
+    Picture,
+    Section,
+    Series,
+    Table,
+    Text,
+    Unsupported,
+)
+from facespace.report.sections import coded_bytes, one_face
+from facespace.report.study import Study, component_steps, sampling_note, spread
+from facespace.report.wording import counted, joined
+
+HELD_OUT_COMPONENTS = 20
+DIFFERENCE_GAIN = 2
+FACES_IN_STAGES = 3
+
+
+def build(study: Study) -> Section:
+    space = study.eigenfaces.subspace
+    wanted = study.options.components or study.components_needed[0.9] or space.components
+    kept = space.truncated(wanted)
+    blocks = [
+        *_possible_images(len(space.mean)),
+        *_how_many(study, kept),
+        *_rebuilt(study, kept),
+        *one_face.blocks(study, kept),
+    ]
+    for what, part in ("faces that the model never saw", _held_out), ("bytes", coded_bytes.blocks):
+        try:
+            blocks += part(study)
+        except Unsupported as needs:
+            blocks.append(Note(f"The part on {what} is left out. It needs {needs}."))
+    return Section("Compression", blocks)
+
+
+def _possible_images(values: int) -> list[Block]:
+    digits = math.floor(values * math.log10(256)) + 1
+    lead = 10 ** (values * math.log10(256) % 1)
+    return [
+        Heading("How many different images are possible?"),
+        Text(
+            f"Each of the {values:,} numbers in an image takes one of 256 levels, so there are "
+            f"256^{values} = 2^{8 * values} images of this size: about {lead:.2f} "
+            f"\N{MULTIPLICATION SIGN} 10^{digits - 1}, a number with {digits:,} digits. Almost "
+            "none of them is a face. That is why a face can be told with far fewer numbers: keep "
+            "its scores on the first k eigenfaces, and rebuild it as the mean plus each eigenface "
+            "times its score."
+        ),
+        Numbers({"possible_images_log2": 8 * values, "possible_images_digits": digits}),
+    ]
+
+
+def _discarded(space: Subspace, variances: Floats) -> float:
+    """The sum of the variances beyond the given leading ones."""
+    return max(0.0, space.total_variance - float(variances.sum()))
+
+
+def _per_pixel(discarded: float, faces: FaceSet) -> float:
+    """The mean squared error that a discarded variance stands for, as variances divide by n - 1."""
+    count, values = faces.rows.shape
+    return discarded * (count - 1) / count / values
+
+
+def _how_many(study: Study, kept: Subspace) -> list[Block]:
+    faces, needed, used = study.described, study.components_needed, kept.components
+    count, values = faces.rows.shape
+
+    def row(goal: str, components: int) -> tuple[str, int, float, float, float, int, float]:
+        lost = _discarded(kept, study.spectrum[:components])
+        stored = components * count + components * values + values
+        share, error = 1 - lost / kept.total_variance, _per_pixel(lost, faces)
+        return goal, components, share, lost, error, stored, stored / (count * values)
+
+    rows = [row(f"{share:.0%}", components) for share, components in needed.items() if components]
+    _, _, share, lost, error, stored, ratio = chosen = row("Chosen", used)
+    if used != needed[0.9]:
+        rows.append(chosen)
+    beyond = f"more than {len(study.spectrum):,}"
+    answers = [f"{f'{k:,}' if k else beyond} for {goal:.0%}" for goal, k in needed.items()]
+    header = [
+        "Goal",
+        "k",
+        "Kept",
+        "Discarded variance",
+        "Error per pixel",
+        "Numbers stored",
+        "Size",
+    ]
+    return [
+        Heading("How many eigenfaces keep 90% of the variance?"),
+        Text(
+            f"It takes {joined(answers)}. The error of leaving out the rest is the sum of their "
+            f"eigenvalues. With k = {used:,}, which keeps {share:.2%}, that sum is {lost:,.2f}. "
+            f"Times {count - 1:,}/{count:,} and divided by the {values:,} numbers in a face, it is "
+            f"the mean squared error per pixel, {error:,.2f}."
+        ),
+        Text(
+            f"A face is then {counted(used, 'score')} instead of {values:,} numbers, but the "
+            f"eigenfaces and the mean must be kept too. For these faces that is {used * count:,} "
+            f"scores, {used * values:,} numbers for the eigenfaces and {values:,} for the mean: "
+            f"{stored:,} in all, or {ratio:.1%} of the original {count * values:,}."
+        ),
+        Table(
+            "counts",
+            "What each share of the variance costs. The numbers stored include the eigenfaces and "
+            "the mean; the size compares them with the original pixels.",
+            header,
+            rows,
+            formats={"Kept": ".2%", header[3]: ",.2f", header[4]: ",.2f", "Size": ".1%"},
+        ),
+        Numbers(
+            {
+                "components_for": {f"{goal:.0%}": k for goal, k in needed.items()},
+                "components": used,
+                "discarded_variance": lost,
+                "mse": error,
+                "numbers_stored": stored,
+                "numbers_original": count * values,
+            }
+        ),
+    ]
+
+
+def _rebuild(space: Subspace, images: Array) -> Floats:
+    return space.reconstruct(space.project(images)).reshape(images.shape)
+
+
+def _beside_originals(space: Subspace, faces: FaceSet, numbers: Array) -> list[Picture]:
+    """Up to 100 faces, each followed by its rebuilt self and the squared error per pixel."""
+    drawn = spread(len(faces))
+    images, pictures = faces[drawn].images, []
+    for number, image, again in zip(numbers[drawn], images, _rebuild(space, images), strict=True):
+        error = np.mean(np.square(again - image))
+        pictures += [Picture(image, f"face {number}"), Picture(again, f"{error:,.0f}")]
+    return pictures
+
+
+def _rebuilt(study: Study, kept: Subspace) -> list[Block]:
+    faces, numbers = study.described, study.described_indices + 1
+    pictures = _beside_originals(kept, faces, numbers)
+    typical = _per_pixel(_discarded(kept, kept.variances), faces) ** 0.5
+    return [
+        Heading("How do the rebuilt faces differ from the originals?"),
+        Text(
+            f"With {counted(kept.components, 'eigenface')}, a pixel is off by {typical:.1f} gray "
+            "levels (root mean square). Pose, lighting and outline come first. What is lost is "
+            "what few faces share: sharp edges, glints and texture. So a rebuilt face is smoother, "
+            "nearer to the mean, and may carry a faint trace of someone else's glasses or hair."
+        ),
+        Gallery(
+            f"Each face, then the same face rebuilt from {counted(kept.components, 'score')}, "
+            "with its squared error per pixel.",
+            pictures,
+            size="small" if len(faces) > 30 else "medium",
+            together=2,
+        ),
+        *sampling_note(len(pictures) // 2, len(faces)),
+        _stages(study, kept.components),
+        Numbers({"rms_error": typical}),
+    ]
+
+
+def _stages(study: Study, used: int) -> Grid:
+    space = study.eigenfaces.subspace
+    counts = sorted({min(k, space.components) for k in (1, 5, 10, 25, used, 2 * used)})
+    chosen = study.described_indices[spread(len(study.described), FACES_IN_STAGES)]
+    images = study.faces[chosen].images
+    stages = np.stack([_rebuild(space.truncated(k), images) for k in counts], axis=1)
+    rows: list[list[Picture | None]] = []
+    for image, versions in zip(images, stages, strict=True):
+        rows.append([Picture(image), *map(Picture, versions)])
+        rows.append([None, *(Picture(128 + DIFFERENCE_GAIN * (image - v)) for v in versions)])
+    return Grid(
+        "Faces rebuilt from more and more eigenfaces. Below each is the original minus the rebuilt "
+        f"face, {DIFFERENCE_GAIN} times as strong; mid-gray is no error.",
+        rows,
+        column_heads=["Original", *(f"k = {k}" for k in counts)],
+        row_heads=[head for index in chosen for head in (f"Face {index + 1}", "Difference")],
+    )
+
+
+def _errors(space: Subspace, faces: FaceSet) -> Floats:
+    """The squared error per pixel for k = 1, 2, ...: each score takes away its own square."""
+
+    def summed(block: Array, _: slice) -> Floats:
+        whole = sum(np.square(row - space.mean).sum() for row in block)
+        return whole - np.square(space.project(block)).sum(axis=0).cumsum()
+
+    return np.maximum(np.sum(list(faces.rows.map(summed)), axis=0), 0) / math.prod(faces.rows.shape)
+
+
+def _held_out(study: Study) -> list[Block]:
+    space, train, test = study.train_eigenfaces.subspace, study.train, study.test
+    counts = np.arange(1, space.components + 1)
+    seen = [_per_pixel(_discarded(space, space.variances[:k]), train) for k in counts]
+    unseen = _errors(space, test)
+    few = space.truncated(HELD_OUT_COMPONENTS)
+    last = few.components - 1
+    pictures = _beside_originals(few, test, study.parts[1] + 1)
+    return [
+        Heading("Faces that the model never saw"),
+        Text(
+            f"Eigenfaces fit their own faces best. Here they come from the {len(train):,} training "
+            f"faces and rebuild {counted(len(test), 'held-out face')}. At k = {few.components} the "
+            f"squared error per pixel is {seen[last]:,.2f} on the training faces and "
+            f"{unseen[last]:,.2f} on the held-out ones. Errors are taken before rounding or "
+            "clipping to the range of 0 to 255."
+        ),
+        Gallery(
+            f"Each held-out face, then the same face rebuilt from "
+            f"{counted(few.components, 'score')}, with its squared error per pixel.",
+            pictures,
+            size="small" if len(test) > 30 else "medium",
+            together=2,
+        ),
+        *sampling_note(len(pictures) // 2, len(test), "held-out faces"),
+        Lines(
+            "errors",
+            "The reconstruction error against the number of eigenfaces.",
+            Axis("Eigenfaces, k"),
+            Axis("Squared error per pixel", low=0),
+            [Series("Training faces", counts, seen), Series("Held-out faces", counts, unseen)],
+        ),
+        Table(
+            "errors",
+            "The mean squared error per pixel.",
+            ["k", "Training", "Held out"],
+            list(zip(counts, seen, unseen, strict=True)),
+            formats={"Training": ",.2f", "Held out": ",.2f"},
+            shown=[k - 1 for k in component_steps(space.components) if k in (1, 2) or k % 5 == 0],
+            bold=[last],
+        ),
+        Numbers({"held_out_components": few.components, "held_out_mse": unseen[last]}),
+    ]

@@ -1,0 +1,119 @@
+"""What was read: the faces, their labels, and what was skipped."""
+
+from collections import Counter
+
+from facespace.faces.faceset import FaceSet
+from facespace.report.document import (
+    Block,
+    Gallery,
+    Heading,
+    Note,
+    Numbers,
+    Picture,
+    Section,
+    Table,
+    Text,
+)
+from facespace.report.study import Study, sampling_note, spread
+from facespace.report.wording import counted
+
+MOST_IN_MONTAGE = 400
+MOST_LISTED = 1000
+ROWS_ON_PAGE = 10
+
+
+def build(study: Study) -> Section:
+    faces = study.faces
+    count, values = faces.rows.shape
+    labels = Counter(filter(None, faces.labels))
+    drawn = spread(count, MOST_IN_MONTAGE)
+    pictures = [
+        Picture(image, str(index + 1))
+        for index, image in zip(drawn, faces[drawn].images, strict=True)
+    ]
+    names = [(index + 1, faces.names[index], faces.labels[index]) for index in drawn]
+    return Section(
+        "The faces",
+        [
+            Text(
+                f"This report is about {counted(count, 'face')}, {faces.preparation}. "
+                f"{_labeling(count, labels)}"
+            ),
+            Text(
+                f"Read row by row, a face is a list of {values:,} numbers from 0 (black) to 255 "
+                f"(white): one point in a space of {values:,} dimensions. Together the faces are "
+                f"a data matrix of {count:,} by {values:,} numbers."
+            ),
+            Gallery(
+                "The faces, with the numbers they have throughout.",
+                pictures,
+                size="small" if count > 24 else "medium",
+            ),
+            *sampling_note(len(drawn), count),
+            _short_table("names", "The name behind each number.", ["Face", "Name", "Label"], names),
+            *_labels(labels),
+            *_skipped(faces),
+            *_duplicates(faces),
+            Numbers(
+                {
+                    "count": count,
+                    "width": faces.preparation.width,
+                    "height": faces.preparation.height,
+                    "values_per_face": values,
+                    "label_count": len(labels),
+                    "without_label": count - labels.total(),
+                    "skipped": len(faces.skipped),
+                }
+            ),
+        ],
+    )
+
+
+def _short_table(
+    name: str, caption: str, header: list[str], rows: list[tuple[object, ...]]
+) -> Table:
+    return Table(name, caption, header, rows, shown=range(min(len(rows), ROWS_ON_PAGE)))
+
+
+def _labeling(count: int, labels: Counter[str]) -> str:
+    if not labels:
+        return "No labels were given."
+    fewest, most = min(labels.values()), max(labels.values())
+    each = counted(most, "face") if fewest == most else f"{fewest:,} to {most:,} faces"
+    blank = count - labels.total()
+    rest = f", which leaves {blank:,} without one" if blank else ""
+    if len(labels) == 1:
+        return f"There is one label, on {each}{rest}."
+    return f"There are {len(labels):,} labels with {each} each{rest}."
+
+
+def _labels(labels: Counter[str]) -> list[Block]:
+    if len(set(labels.values())) < 2:
+        return []
+    caption = "The labels, most frequent first."
+    return [_short_table("labels", caption, ["Label", "Faces"], labels.most_common(MOST_LISTED))]
+
+
+def _skipped(faces: FaceSet) -> list[Block]:
+    if not faces.skipped:
+        return [Note("No image was skipped.")]
+    rows = [(skipped.name, skipped.reason) for skipped in faces.skipped]
+    caption = f"{counted(len(rows), 'file')} could not be used."
+    return [Heading("What was skipped"), Table("skipped", caption, ["Name", "Reason"], rows)]
+
+
+def _duplicates(faces: FaceSet) -> list[Block]:
+    repeats = [(copy, first) for first, *copies in faces.duplicates() for copy in copies]
+    if not repeats:
+        return []
+    rows = [(faces.names[copy], faces.names[first]) for copy, first in repeats[:MOST_LISTED]]
+    return [
+        Heading("The same picture twice"),
+        Text(
+            f"The set holds {counted(len(repeats), 'exact repeat')} of another picture. A repeat "
+            "adds no axis, and flatters every held-out figure if it falls on the other side of "
+            "the split."
+        ),
+        _short_table("duplicates", "Pictures that repeat another.", ["Name", "Same as"], rows),
+        Numbers({"repeats": len(repeats)}),
+    ]

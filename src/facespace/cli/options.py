@@ -54,7 +54,7 @@ def add_data(
     group.add_argument(
         "--by",
         metavar="COLUMN",
-        help="the column that groups the photos, such as who is in each; a split keeps groups whole",
+        help="the column that groups photos, such as who is in each; splits keep groups whole",
     )
     group.add_argument("--skip-bad", action="store_true", help="list bad files and go on")
     if not prepare:

@@ -46,7 +46,7 @@ def spans(count: int, values_each: int, task: str) -> Iterator[slice]:
 def rebuilt(
     model: FaceModel | AppearanceModel, faces: FaceSet, scores: Floats
 ) -> Iterator[tuple[slice, Floats, Floats]]:
-    """Block by block: which faces, their reconstructions, and each one's squared error per pixel."""
+    """Block by block: which faces, their rebuilt images, and each one's mean squared error."""
     positions = np.arange(len(faces))
     for span in spans(len(faces), faces.rows.shape[1], "Rebuilding"):
         images = model.reconstruct(scores[span]).reshape(-1, *faces.shape)

@@ -1,17 +1,15 @@
 """Prepared faces of one size, with their names, labels, table rows and landmarks."""
 
 import hashlib
-import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from facespace.arrays import Array, Indices, Pixels, Points, read_only
-from facespace.detection.scheme import FOUND_SCHEME, KEPT
+from facespace.detection.scheme import FOUND_SCHEME
 from facespace.errors import FacespaceError, listing
 from facespace.faces import splits
 from facespace.faces.joining import relabel, with_people
@@ -24,10 +22,6 @@ from facespace.formats.landmarks.record import Landmarks
 from facespace.formats.stacks import Stack, as_images
 from facespace.linear.rows import Rows
 
-if TYPE_CHECKING:
-    from facespace.detection.finder import Face
-
-log = logging.getLogger(__name__)
 _SHOWN = 40
 
 
@@ -182,25 +176,10 @@ class FaceSet:
     def landmarks(self) -> Points:
         """(n, points, 2) in the frame: as given, or else found on first use. Missing is NaN."""
         if not self.has_given_landmarks:
-            return read_only(self._store.meshes(self._indices, KEPT))
+            return read_only(self._store.found_landmarks(self._indices))
         given = np.array([photo.landmarks.points for photo in self.photos if photo.landmarks])
         matrices = self._store.matrices[self._indices]
         return read_only(given @ matrices[:, :, :2].transpose(0, 2, 1) + matrices[:, None, :, 2])
-
-    @property
-    def found_meshes(self) -> Points:
-        """The detector's (n, 468, 2) in the frame, all NaN where it sees no face."""
-        return self._store.meshes(self._indices, slice(None))
-
-    @property
-    def found_faces(self) -> "list[Face | None]":
-        """What the detector sees in each prepared face."""
-        from facespace.detection.finder import Face
-
-        return [
-            None if np.isnan(mesh).any() else Face(mesh, (*mesh.min(0), *np.ptp(mesh, 0)), 1.0)
-            for mesh in self.found_meshes
-        ]
 
     def labeled(self) -> "FaceSet":
         """Without the faces that have a blank label; a set with no labels at all stays whole."""

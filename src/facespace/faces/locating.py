@@ -41,7 +41,7 @@ def main_mesh(photo: Photo, pixels: Pixels) -> Points | None:
     """The 468 points of the large central face, with a note if there are other faces."""
     from facespace.detection.finder import find_faces
 
-    faces = find_faces(pixels)
+    faces = find_faces(pixels, small=False)
     if len(faces) > 1:
         log.warning("%s shows %d faces; taking the large central one.", photo.name, len(faces))
     return faces[0].points if faces else None

@@ -133,7 +133,7 @@ def _choose(photo: Photo, claims: list[_Claim], origin: Path | None) -> tuple[La
         faces.append(claim.entry.resolve(photo.size if claim.entry.needs_size else None))
     if len(faces) > 1:
         log.warning(
-            "%s marks %d faces in %s; taking the largest.", files[0], len(faces), photo.name
+            "%s marks %d shapes in %s; taking the largest.", files[0], len(faces), photo.name
         )
     return max(faces, key=_extent), files[0]
 

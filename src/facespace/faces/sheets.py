@@ -12,6 +12,7 @@ from facespace.imaging.montage import montage
 from facespace.imaging.resample import warp_affine
 
 _SIDE = 220
+_LETTERS = 30
 _COLUMNS = 8
 _PER_SHEET = 48
 
@@ -40,7 +41,8 @@ class ContactSheets:
 
     def add(self, thumbnail: Pixels, caption: str) -> None:
         self._thumbnails.append(thumbnail)
-        self._captions.append(caption)
+        # Names differ at their ends.
+        self._captions.append(caption if len(caption) <= _LETTERS else f"...{caption[-_LETTERS:]}")
         if len(self._captions) == _PER_SHEET:
             self.finish()
 

@@ -1,6 +1,5 @@
 """The prepared pixels of a set, decoded once and shared by all its subsets."""
 
-import logging
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from facespace.arrays import Array, Floats, Indices, Pixels, Points, read_only
-from facespace.detection.scheme import TEMPLATE
+from facespace.detection.scheme import KEPT
 from facespace.errors import FacespaceError
 from facespace.faces.locating import SEARCH_SIDE, NoFaceError, unreduced
 from facespace.faces.photos import Photo, PhotoSet, Slot
@@ -22,8 +21,6 @@ from facespace.imaging.similarity import apply
 from facespace.linear.rows import ArrayRows, Rows
 from facespace.parallel import map_threads
 
-log = logging.getLogger(__name__)
-
 
 @dataclass(eq=False)
 class Store:
@@ -33,7 +30,7 @@ class Store:
     preparation: Preparation
     rows: Rows
     matrices: Floats
-    _searched: dict[int, bool] = field(default_factory=dict)
+    _searched: set[int] = field(default_factory=set)
     _lock: Lock = field(default_factory=Lock)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -43,22 +40,21 @@ class Store:
         vars(self).update(state, _lock=Lock())
 
     @cached_property
-    def _meshes(self) -> Array:
-        return allocate((len(self.matrices), *TEMPLATE.shape), np.float32)
+    def _found(self) -> Array:
+        return allocate((len(self.matrices), len(KEPT), 2), np.float32)
 
     def keep_mesh(self, index: int, mesh: Points | None) -> None:
-        self._meshes[index] = np.nan if mesh is None else mesh
-        self._searched[index] = True
+        self._found[index] = np.nan if mesh is None else mesh[KEPT]
+        self._searched.add(index)
 
-    def meshes(self, indices: Indices, points: Indices | slice) -> Points:
-        """These points of each face's found mesh in the frame, all NaN where there is none."""
+    def found_landmarks(self, indices: Indices) -> Points:
+        """The detector's points in the frame, all NaN for a face that it misses."""
         with self._lock:
-            missing = [index for index in set(indices.tolist()) if index not in self._searched]
+            missing = sorted(set(indices.tolist()) - self._searched)
             found = map_threads(self._find, missing, "Finding landmarks" if missing else None)
             for mesh, index in zip(found, missing, strict=True):
                 self.keep_mesh(index, mesh)
-        chosen = np.arange(len(TEMPLATE))[points]
-        return self._meshes[indices[:, None], chosen].astype(np.float64)
+        return self._found[indices].astype(np.float64)
 
     def _find(self, index: int) -> Points | None:
         from facespace.detection.finder import find_face

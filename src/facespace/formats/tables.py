@@ -79,7 +79,7 @@ def read_table(path: str | os.PathLike[str]) -> Table:
         raise FacespaceError(f"Cannot read {name}: {error.strerror}. Check the path.") from error
     except csv.Error as error:
         raise FacespaceError(f"{name} is not a table ({error}). Save it as CSV.") from error
-    if not rows:
+    if not rows or not text.strip(",;|\t\r\n "):
         raise FacespaceError(f"{name} is empty. Give a table with one row per image.")
     return _table(name, rows[_first_row(rows) :])
 

@@ -83,7 +83,8 @@ class FaceModel:
     def __repr__(self) -> str:
         held = ""
         if self.method == "eigen" and self.subspace.total_variance:
-            held = f" holding {self.variances.sum() / self.subspace.total_variance:.1%} of the variance"
+            share = self.variances.sum() / self.subspace.total_variance
+            held = f" holding {share:.1%} of the variance"
         frame = self.preparation or f"{len(self.mean)} values"
         return f"FaceModel({self.components} {_AXES[self.method]}{held}, {frame})"
 
@@ -118,9 +119,8 @@ def eigenfaces(
     With neither, every axis up to 200.
     """
     rows, preparation, _ = _training(faces)
-    if components is None and variance is None:
-        components = min(DEFAULT_COMPONENTS, len(rows) - 1, rows.shape[1])
-    subspace = pca(rows, components=components, variance=variance)
+    most = DEFAULT_COMPONENTS if components is None and variance is None else None
+    subspace = pca(rows, components=components, variance=variance, most=most)
     return FaceModel(preparation, subspace, "eigen")
 
 

@@ -33,7 +33,8 @@ def encode_scores(model: FaceModel | AppearanceModel, faces: FaceSet, scores: Fl
         columns["label"] = faces.labels
     for heading, values in faces.table.items():
         taken = heading in columns or _AXIS.fullmatch(heading_key(heading))
-        if columns.get(heading) != values:
+        pairs = zip(values, columns.get(heading, ()), strict=False)
+        if heading not in columns or any(value not in ("", own) for value, own in pairs):
             columns[f"table_{heading}" if taken else heading] = values
     deviations = np.sqrt(np.where(model.variances > 0, model.variances, np.inf))
     numbers = np.hstack([scores, scores / deviations])

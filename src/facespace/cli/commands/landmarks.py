@@ -51,7 +51,7 @@ def run(args: Namespace) -> Outcome:
     with Outputs(args.output, overwrite=args.overwrite, inputs=photos.files) as outputs:
         sheets = ContactSheets(outputs)
         for photo, (file, thumbnail) in photos.read_each(mark, "Marking faces"):
-            sheets.add(thumbnail, photo.name if file else f"no face: {photo.name}")
+            sheets.add(thumbnail, photo.name if file else f"{photo.name}: no face")
             if file is None:
                 faceless.append(photo.name)
             else:

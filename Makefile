@@ -1,0 +1,53 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := -m pip install --quiet --disable-pip-version-check --constraint requirements.lock
+
+.PHONY: demo test lint check bench lock clean
+
+demo: .venv/demo-ready
+	$(BIN)/facespace report -o demo
+
+test: .venv/test-ready
+	$(BIN)/pytest -q -n 2
+
+lint: .venv/test-ready
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+check: lint test
+
+# Choose topics with, for instance, TOPICS="pca warp".
+bench: .venv-bench/ready
+	.venv-bench/bin/python -m benchmarks $(TOPICS)
+
+lock: .venv/test-ready
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
+		--no-annotate --custom-compile-command "make lock" --quiet -o requirements.lock
+
+clean:
+	rm -rf .venv .venv-bench demo dist
+
+%/bin/python:
+	@$(PYTHON) -c 'import sys; sys.exit(0 if (3, 11) <= sys.version_info[:2] <= (3, 14) else \
+		"facespace needs Python 3.11 to 3.14. Name one: make PYTHON=python3.12")'
+	$(PYTHON) -m venv $*
+
+.PRECIOUS: %/bin/python
+
+.venv/demo-ready: pyproject.toml requirements.lock | .venv/bin/python
+	$(BIN)/python $(INSTALL) --editable '.[pdf]'
+	touch $@
+
+.venv/test-ready: pyproject.toml requirements.lock | .venv/bin/python
+	$(BIN)/python $(INSTALL) --editable '.[dev]'
+	touch $@ .venv/demo-ready
+
+# OpenCV's recognizers come in a wheel that replaces the plain one, hence a second environment.
+.venv-bench/ready: pyproject.toml requirements.lock benchmarks/peers.txt | .venv-bench/bin/python
+	.venv-bench/bin/python $(INSTALL) --editable '.[dask,pdf]'
+	.venv-bench/bin/python -m pip uninstall --quiet --yes opencv-python-headless opencv-contrib-python-headless
+	.venv-bench/bin/python $(INSTALL) --requirement benchmarks/peers.txt
+	touch $@

@@ -1,0 +1,65 @@
+import pickle
+
+import numpy as np
+import pytest
+from pictures import noise, sample
+
+import facespace as fs
+
+
+def test_a_set_from_arrays_keeps_its_own_copy():
+    images = noise(0, (3, 6, 5)) / 2
+    faces = fs.FaceSet.from_arrays(images, [1, 2, None], landmarks=np.ones((3, 4, 2)))
+    images[:] = 0
+    assert np.array_equal(faces.images, noise(0, (3, 6, 5)) / 2)
+    assert (faces.names, faces.labels) == (["1", "2", "3"], ["1", "2", ""])
+    assert faces.landmarks.shape == (3, 4, 2)
+    assert not faces.images.flags.writeable
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        [np.zeros((3, 4))],
+        [np.zeros((3, 4, 4)), "ab"],
+        [[np.zeros((2, 2)), np.zeros((3, 2))]],
+        [np.full((1, 2, 2), np.inf)],
+    ],
+)
+def test_arrays_that_are_no_set_are_refused(arguments):
+    with pytest.raises(fs.FacespaceError):
+        fs.FaceSet.from_arrays(*arguments)
+
+
+def test_indexing_and_filtering_keep_pixels_with_their_names():
+    faces = sample()
+    for chosen in (
+        faces[10:13],
+        faces[[10, 11, 12]],
+        faces[np.isin(np.arange(400), [10, 11, 12])],
+        faces.filter(label="s2")[:3],
+        faces.filter(lambda photo: photo.name[-5] in "123", label=["s1", "s2"], glasses="yes"),
+    ):
+        assert chosen.names == ["s2/1.pgm", "s2/2.pgm", "s2/3.pgm"]
+        assert np.array_equal(chosen.images, faces.images[10:13])
+    assert faces[-1].names == faces["s40/10.pgm"].names == ["s40/10.pgm"]
+    assert len(faces.filter(label="nobody")) == len(faces[[]]) == 0
+
+
+def test_a_set_shows_itself():
+    faces = fs.FaceSet.from_arrays(noise(0, (2, 6, 5)), ["a", "b"])
+    assert repr(faces) == "FaceSet(2 faces, 2 labels, 5x6 gray, as given)"
+    assert faces._repr_html_().startswith('<figure><img src="data:image/png')
+
+
+def test_a_set_can_go_to_another_process():
+    faces = pickle.loads(pickle.dumps(sample()[3:5]))
+    assert np.array_equal(faces.images, sample().images[3:5])
+    assert np.allclose(faces.landmarks, sample()[3:5].landmarks)
+
+
+def test_resizing_moves_given_landmarks_with_the_pixels():
+    corners = np.array([[[-0.5, -0.5], [7.5, 11.5]]])
+    small = fs.FaceSet.from_arrays(noise(0, (1, 12, 8)), landmarks=corners).resized((4, 3))
+    assert small.images.shape == (1, 3, 4)
+    assert small.landmarks.tolist() == [[[-0.5, -0.5], [3.5, 2.5]]]

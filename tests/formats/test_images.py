@@ -1,0 +1,96 @@
+import io
+import struct
+import zlib
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pictures import noise, write
+from PIL import Image
+
+from facespace import FacespaceError
+from facespace.formats.images import decode_image, encode_png, image_size, read_image, resize
+
+# How a camera stores an upright picture under each EXIF orientation.
+STORED = {
+    2: np.fliplr,
+    3: lambda a: np.rot90(a, 2),
+    4: np.flipud,
+    5: lambda a: a.T,
+    6: np.rot90,
+    7: lambda a: np.rot90(a, 2).T,
+    8: lambda a: np.rot90(a, -1),
+}
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "tif"])
+@pytest.mark.parametrize("orientation", STORED)
+def test_exif_orientation_gives_the_upright_photo(tmp_path, orientation, suffix):
+    upright = np.kron(noise(1, (3, 2)), np.ones((8, 8), np.uint8))
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    stored = np.ascontiguousarray(STORED[orientation](upright))
+    quality = {"quality": 100} if suffix == "jpg" else {}
+    path = write(tmp_path / f"a.{suffix}", stored, exif=exif, **quality)
+    assert np.array_equal(read_image(path), upright)
+    assert image_size(io.BytesIO(path.read_bytes()), "a") == (16, 24)
+
+
+@pytest.mark.parametrize("suffix", ["png", "tif", "pgm"])
+def test_sixteen_bits_span_black_to_white_unrounded(tmp_path, suffix):
+    path = write(tmp_path / f"a.{suffix}", np.array([[0, 32768, 65535]], np.uint16))
+    assert read_image(path)[0] == pytest.approx([0, 127.502, 255], abs=1e-3)
+
+
+def test_palette_and_cmyk_equal_their_plain_twins(tmp_path):
+    gray = np.kron(noise(2, (2, 2)), np.ones((8, 8), np.uint8))
+    palette = Image.fromarray(255 - gray).convert("P")
+    palette.putpalette([255 - level for level in range(256) for _ in range(3)])
+    palette.save(tmp_path / "p.png")
+    Image.fromarray(gray).convert("RGB").convert("CMYK").save(tmp_path / "c.jpg", quality=100)
+    assert np.array_equal(read_image(tmp_path / "p.png"), gray)
+    assert np.array_equal(read_image(tmp_path / "c.jpg", color=False), gray)
+
+
+def test_what_lies_under_full_transparency_does_not_count(tmp_path):
+    first, second = noise(0, (4, 4, 4)), noise(0, (4, 4, 4))
+    first[:2, :, 3] = second[:2, :, 3] = 0
+    second[:2, :, :3] = 7
+    a, b = (read_image(write(tmp_path / f"{n}.png", p)) for n, p in enumerate([first, second]))
+    assert np.array_equal(a, b)
+
+
+def test_gray_is_itu_601(tmp_path):
+    color = noise(0, (5, 5, 3))
+    gray = read_image(write(tmp_path / "a.png", color), color=False)
+    assert np.abs(gray - color @ [0.299, 0.587, 0.114]).max() <= 0.51
+
+
+def test_a_large_jpeg_is_decoded_smaller_on_request(tmp_path):
+    path = write(tmp_path / "a.jpg", noise(0, (801, 603)))
+    pixels, scale = decode_image(io.BytesIO(path.read_bytes()), "a", longest=200)
+    assert (pixels.shape, scale) == ((201, 151), 0.25)
+
+
+def test_too_many_pixels_are_refused_from_the_header():
+    data = bytearray(encode_png(noise()))
+    data[16:24] = struct.pack(">II", 12000, 12000)
+    data[29:33] = struct.pack(">I", zlib.crc32(data[12:29]))
+    with pytest.warns(Image.DecompressionBombWarning), pytest.raises(FacespaceError, match="limit"):
+        decode_image(io.BytesIO(data), "huge.png")
+
+
+@pytest.mark.filterwarnings("ignore")
+@given(st.sampled_from(["PNG", "JPEG", "BMP", "PPM", "TIFF"]), st.floats(0, 0.9))
+def test_a_cut_off_file_is_named(kind, kept):
+    buffer = io.BytesIO()
+    Image.fromarray(noise(0, (40, 40))).save(buffer, kind)
+    data = buffer.getvalue()
+    with pytest.raises(FacespaceError, match="cut-off"):
+        decode_image(io.BytesIO(data[: int(kept * len(data))]), "cut-off")
+
+
+def test_floats_are_resized_as_eight_bits_are():
+    image = np.clip(noise(0, (20, 16, 3)), 60, 200)
+    assert np.abs(resize(image.astype(float), (7, 9)) - resize(image, (7, 9))).max() < 1.2

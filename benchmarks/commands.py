@@ -1,9 +1,9 @@
 """Every command and function.
 
-Each command runs in a new process on 100 faces of 92x112 (10 people), on 1,000 (100 people, made by
-shifting and mirroring the sample), and on 12 color JPEGs of 12 megapixels (3 people). "First" is the
-first run on that input, and "again" a second one. For a function, "first" is its first call in a new
-process, imports included, and "again" the next call. Times are in seconds.
+Each command runs in a new process on 100 faces of 92x112 (10 people), on 1,000 (100 people, made
+by shifting and mirroring the sample), and on 12 color JPEGs of 12 megapixels (3 people). "First"
+is the first run on that input, and "again" a second one. For a function, "first" is its first call
+in a new process, imports included, and "again" the next call. Times are in seconds.
 """
 
 import functools

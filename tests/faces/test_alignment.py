@@ -58,6 +58,8 @@ def test_given_points_decide_the_alignment_and_move_with_the_pixels(tmp_path):
 def test_a_prepared_face_that_the_detector_misses_is_kept(tmp_path):
     write(face_folder(tmp_path, 2, 2) / "s2/dark.png", np.zeros((112, 92), np.uint8))
     assert len(fs.load(tmp_path)) == len(fs.load(tmp_path, align="always")) == 5
+    write(tmp_path / "s2/darker.png", np.zeros((56, 48), np.uint8))
+    assert len(fs.load(tmp_path)) == 6
 
 
 def test_a_model_of_prepared_faces_takes_other_photos(snapshots, tmp_path):

@@ -86,6 +86,7 @@ def test_several_variables_are_listed_and_one_can_be_chosen(tmp_path, faces):
     with pytest.raises(fs.FacespaceError, match=r"train \(24x18x12\), test"):
         fs.load(tmp_path / "f.mat")
     assert fs.load(f"{tmp_path}/f.mat:test").labels == list(names)
+    assert len(set(fs.load(f"{tmp_path}/f.mat:test", f"{tmp_path}/f.mat:train").names)) == 16
 
 
 def test_an_odd_scale_is_kept_unrounded_and_reused_for_later_files(tmp_path, faces):
@@ -122,8 +123,12 @@ def test_a_damaged_collection_is_named(tmp_path, name, content):
 
 @pytest.mark.parametrize(
     ("name", "size"),
-    [("ORL_32x32_v73", None), ("ORL_fea_columns", None), ("olivettifaces", None)]
-    + [("orl_faces_56x46", "46x56")],
+    [
+        ("ORL_32x32_v73", None),
+        ("ORL_fea_columns", None),
+        ("olivettifaces", None),
+        ("orl_faces_56x46", "46x56"),
+    ],
 )
 def test_real_files_are_upright(data, name, size):
     faces = fs.load(data / "mat" / f"{name}.mat", size=size)

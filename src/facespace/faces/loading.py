@@ -45,7 +45,7 @@ def load(
     """
     wanted = None if size is None else parse_size(size)
     frame = like if like is None or isinstance(like, Preparation) else like.preparation
-    flat_size = wanted or (frame and (frame.source_size or frame.size))
+    flat_size = wanted or (None if frame is None else frame.source_size or frame.size)
     photos = open_photos(
         *data, labels=labels, landmarks=landmarks, by=by, size=flat_size, skip_bad=skip_bad
     )

@@ -11,7 +11,7 @@ from facespace.faces.joining import join_table, with_people
 from facespace.faces.pairing import landmark_files, pair_landmarks
 from facespace.faces.photos import PhotoSet, Skipped
 from facespace.faces.sources import Source, is_image_file, open_collection, open_files, split_choice
-from facespace.formats.names import natural_key, printable
+from facespace.formats.names import natural_key, printable, suffix_of
 
 StrPath: TypeAlias = str | os.PathLike[str]
 LandmarkPaths: TypeAlias = StrPath | Sequence[StrPath] | None
@@ -47,6 +47,8 @@ def open_photos(
         )
         source.photos.skip_bad = skip_bad
         source = replace(source, photos=_with_landmarks(source, landmark_path))
+        if choice and suffix_of(path.name) == ".mat":
+            path = path.with_stem(f"{path.stem}-{choice}")
         parts.append((path.parent if loose else path, source, loose))
     photos = _merged(parts, lone_folder_label)
     if labels is not None:
@@ -133,12 +135,12 @@ def _merged(parts: list[tuple[Path, Source, bool]], lone_folder_label: bool) -> 
 def _titles(paths: list[Path]) -> list[str]:
     """The shortest ends of the paths that tell them apart."""
     whole = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100
-    for form in (lambda path: path if path.is_dir() else path.with_suffix(""), lambda path: path):
-        for depth in range(1, max(len(path.parts) for path in whole)):
-            titles = [printable("/".join(form(path).parts[1:][-depth:])) for path in whole]
-            if len(set(titles)) == len(set(whole)):
-                return titles
-    return [printable(path.name) for path in whole]
+    stems = [path if path.is_dir() else path.with_suffix("") for path in whole]
+    parts = [path.parts[1:] for path in (stems if len(set(stems)) == len(set(whole)) else whole)]
+    depth = 1
+    while len({path[-depth:] for path in parts}) < len(set(parts)):
+        depth += 1
+    return [printable("/".join(path[-depth:])) for path in parts]
 
 
 def _check_one_scheme(photos: PhotoSet) -> None:

@@ -1,6 +1,5 @@
 """Choose a preparation for a new set from a fixed sample of its photos."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -20,7 +19,7 @@ from facespace.faces.preparation import (
     as_numbers,
     centered_position,
 )
-from facespace.faces.preparing import PREPARED_SHARE, Align, Preparer, face_share
+from facespace.faces.preparing import PREPARED_SHARE, Align, Preparer, UsualCrop, face_share
 from facespace.imaging.similarity import apply, fit_similarity, procrustes_mean
 
 SAMPLE_SIZE = 16
@@ -71,10 +70,10 @@ def plan(
     levels = source.stack.levels if isinstance(source, Slot) else None
     base = Preparation(*first.size, color, levels=levels if levels and levels.measured else None)
 
+    usual = _usual_crop(found) if found else None
     alignable = bool(found) or first.photo.landmarks is not None
     if align == "always" or (align == "auto" and alignable and (odd or not tight)):
-        usual = _usual_meshes(found) if tight else {}
-        return Preparer(_aligned(base, photos, looks, size), usual_meshes=usual)
+        return Preparer(_aligned(base, photos, looks, size), usual_crop=usual if tight else None)
     if odd and size is None:
         cause = "alignment is off" if align == "never" else "no face was found to align them on"
         raise FacespaceError(
@@ -83,7 +82,8 @@ def plan(
             f"{odd.size[0]}x{odd.size[1]}. Give --size WIDTHxHEIGHT to resize them all."
         )
     width, height = size or first.size
-    frame = replace(base, width=width, height=height, face_position=_position(found, width, height))
+    position = usual and _position(usual, (width, height))
+    frame = replace(base, width=width, height=height, face_position=position)
     if odd:
         return Preparer(replace(frame, stretches=True))
     return Preparer(replace(frame, source_size=first.size), one_size=True)
@@ -93,19 +93,14 @@ def _spread(count: int, most: int) -> list[int]:
     return sorted(set(np.linspace(0, count - 1, most).round().astype(int).tolist()))
 
 
-def _usual_meshes(found: Sequence[tuple[Size, Points]]) -> dict[Size, Points]:
-    by_size = defaultdict(list)
-    for size, mesh in found:
-        by_size[size].append(mesh)
-    return {size: np.median(meshes, axis=0) for size, meshes in by_size.items() if len(meshes) > 1}
+def _usual_crop(found: Sequence[tuple[Size, Points]]) -> UsualCrop:
+    aspect = float(np.median([width / height for (width, height), _ in found]))
+    return UsualCrop(aspect, np.median([(mesh + 0.5) / size for size, mesh in found], axis=0))
 
 
-def _position(found: Sequence[tuple[Size, Points]], width: int, height: int) -> Numbers | None:
+def _position(usual: UsualCrop, size: Size) -> Numbers:
     """Where the detector sees the face once the images are resized to the frame."""
-    if not found:
-        return None
-    meshes = [(mesh + 0.5) * np.divide((width, height), size) - 0.5 for size, mesh in found]
-    return as_numbers(fit_similarity(TEMPLATE[KEPT], np.median(meshes, axis=0)[KEPT]))
+    return as_numbers(fit_similarity(TEMPLATE[KEPT], usual.shares[KEPT] * size - 0.5))
 
 
 def _aligned(

@@ -1,8 +1,7 @@
 """Apply a preparation to one photo."""
 
 import logging
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -38,6 +37,18 @@ class MixedSizesError(FacespaceError):
     photo: Photo
 
 
+class UsualCrop(NamedTuple):
+    """Where the face lies in a set of tight crops, as shares of the width and the height."""
+
+    aspect: float
+    shares: Points
+
+    def mesh_in(self, size: Size) -> Points | None:
+        """The likely mesh in an image, unless its proportions are unlike the set's."""
+        alike = 0.85 < size[0] / size[1] / self.aspect < 1 / 0.85
+        return self.shares * size - 0.5 if alike else None
+
+
 def face_share(mesh: Points, size: Size) -> float:
     return float(np.ptp(mesh[:, 1]) / max(size))
 
@@ -53,14 +64,14 @@ def _resized(pixels: Pixels, size: Size) -> Prepared:
 class Preparer:
     """A function from a photo to its face in the frame.
 
-    `one_size` is for a new set taken to have a single size. `usual_meshes` says, by image size,
-    where the face is in a set of tight crops, for those in which the detector misses it.
+    `one_size` is for a new set taken to have a single size. `usual_crop` stands in where the
+    detector misses the face in a tight crop.
     """
 
     preparation: Preparation
     align: Align = "auto"
     one_size: bool = False
-    usual_meshes: Mapping[Size, Points] = field(default_factory=dict)
+    usual_crop: UsualCrop | None = None
 
     def __call__(self, photo: Photo) -> Prepared:
         frame = self.preparation
@@ -118,9 +129,9 @@ class Preparer:
             mesh = unreduced(mesh, scale)
             return self._onto(photo, mesh[KEPT], template[KEPT], mesh, decoded)
         size = photo.size
-        if size in self.usual_meshes:
+        if self.usual_crop and (usual := self.usual_crop.mesh_in(size)) is not None:
             log.warning("No face was found in %s; it is cropped as the others are.", photo.name)
-            return self._onto(photo, self.usual_meshes[size][KEPT], template[KEPT], None, decoded)
+            return self._onto(photo, usual[KEPT], template[KEPT], None, decoded)
         if size == frame.size:
             log.warning("No face was found in %s; it is taken as cropped already.", photo.name)
             return Prepared(photo.read(frame.color))

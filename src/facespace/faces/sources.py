@@ -78,7 +78,8 @@ def _from_members(
 
 def _open_folder(path: Path) -> Source:
     found = list_members(path)
-    images, others = {}, {}
+    images: dict[str, Member] = {}
+    others: dict[str, Member] = {}
     for name, member in found.members.items():
         (images if _is_image(name, member) else others)[name] = member
     conditions = {suffix_of(name) for name in images} - {""}

@@ -37,6 +37,6 @@ def allocate(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
             return np.asarray(np.memmap(file, dtype, "w+", shape=shape))
     except OSError as error:
         raise FacespaceError(
-            f"These faces need {size / 1e9:.1f} GB in {tempfile.gettempdir()}: {error.strerror}. "
+            f"These faces need {size / 1e6:,.0f} MB in {tempfile.gettempdir()}: {error.strerror}. "
             "Give a smaller --size, or set TMPDIR to a folder with more room."
         ) from error

@@ -96,7 +96,7 @@ def _opened(file: IO[bytes], name: str) -> Iterator[Image.Image]:
 
 def _pixels(image: Image.Image, color: bool | None) -> Pixels:
     if image.mode in _DEEP_MODES:
-        values = np.asarray(image, dtype=np.float32)
+        values: Pixels = np.asarray(image, dtype=np.float32)
         if not np.isfinite(values).all():
             raise ValueError("it holds values that are not finite")
         if image.mode != "F":

@@ -96,7 +96,7 @@ def _variables(path: Path) -> dict[str, Array]:
         raise FacespaceError(
             f"{path} cannot be read as a MATLAB file ({error}). Save it again."
         ) from error
-    variables = {}
+    variables: dict[str, Any] = {}
     for name, value in loaded.items():
         if isinstance(value, np.ndarray) and not name.startswith("__"):
             if value.dtype.names and value.size == 1:

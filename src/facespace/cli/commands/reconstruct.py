@@ -31,7 +31,7 @@ def run(args: Namespace) -> Outcome:
     if args.split:
         faces = faces.split(args.split, args.seed)[1]
     scores = model.project(faces)
-    errors = []
+    errors: list[float] = []
     with Outputs(args.output, overwrite=args.overwrite, inputs=inputs) as outputs:
         for span, images, block_errors in rebuilt(model, faces, scores):
             write_pictures(outputs, [mirrored(name, ".png") for name in faces.names[span]], images)

@@ -41,8 +41,8 @@ def centered_scatter(rows: Rows, center: Center, dtype: DTypeLike = np.float64) 
         sums = len(rows) * center.remainder(shift)
     # In this order whole numbers stay whole, and exact, until the division.
     scatter *= len(rows)
-    for row, factor in zip(scatter, sums, strict=True):
-        row -= factor * sums
+    for start in range(0, len(sums), 128):
+        scatter[start : start + 128] -= np.outer(sums[start : start + 128], sums)
     scatter /= len(rows)
     return scatter
 
@@ -52,6 +52,15 @@ def gram_eigen(gram: Floats) -> tuple[Floats, Floats]:
     values, vectors = descending_eigen(gram)
     rank = rank_of(values, len(gram))
     return values[:rank], np.ascontiguousarray(vectors[:rank].T)
+
+
+def combine_rows(weights: Floats, rows: Rows, center: Center) -> Floats:
+    """`weights @ (rows - mean)` in the precision of `weights`, whose rows should sum to zero.
+
+    If they do not, the mean is `center.shift`.
+    """
+    shift = center.shift(rows, weights.dtype)
+    return rows.sum(lambda block, span: tiles.combine(weights[:, span], block, shift), "Combining")
 
 
 def unsquared_eigen(rows: Rows, center: Center, gram: bool) -> tuple[Floats, Floats]:

@@ -8,10 +8,14 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import cache
+from itertools import chain
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+# Items go to a thread a few at a time, since each handover costs as much as a small product.
+LARGEST_BATCH = 6
 
 
 class _SerialBlas:
@@ -50,12 +54,32 @@ def spread(function: Callable[[T], R], items: Sequence[T], use: Callable[[T, R],
     if len(items) == 1:
         use(items[0], function(items[0]))
         return
+    with serial_blas as threads:
+        step = max(1, min(len(items) // (8 * threads), LARGEST_BATCH))
+        batches = [items[start : start + step] for start in range(0, len(items), step)]
+        results = _in_order(lambda batch: list(map(function, batch)), batches, threads)
+        for result, item in zip(chain.from_iterable(results), items, strict=True):
+            use(item, result)
+
+
+def _in_order(function: Callable[[T], R], items: Sequence[T], threads: int) -> Iterator[R]:
+    """The caller is one of the threads: it already has a core, which new ones may fail to find."""
+    if threads == 1:
+        yield from map(function, items)
+        return
     from concurrent.futures import ThreadPoolExecutor
 
-    with serial_blas as threads, ThreadPoolExecutor(threads) as pool:
-        results: Iterator[R] = pool.map(function, items) if threads > 1 else map(function, items)
-        for item, result in zip(items, results, strict=True):
-            use(item, result)
+    with ThreadPoolExecutor(threads - 1) as pool:
+        futures = {place: pool.submit(function, item) for place, item in enumerate(items)}
+        own, ahead = {}, 0
+        for place in range(len(items)):
+            while not futures[place].done() and ahead < len(items):
+                if futures[ahead].cancel():
+                    own[ahead] = function(items[ahead])
+                ahead += 1
+            future = futures.pop(place)
+            yield own.pop(place) if future.cancelled() else future.result()
+            ahead = max(ahead, place + 1)
 
 
 @cache

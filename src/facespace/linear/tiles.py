@@ -104,7 +104,12 @@ def mirror(matrix: Floats) -> Floats:
 
 
 def _shifted(values: Array, shift: Array, dtype: DTypeLike) -> Floats:
-    return np.subtract(values, shift, dtype=np.result_type(values, dtype)).astype(dtype, copy=False)
+    if values.dtype == dtype:
+        return values - shift
+    # Quicker than a subtraction that converts as it goes.
+    shifted = values.astype(np.promote_types(values.dtype, dtype))
+    shifted -= shift
+    return shifted.astype(dtype, copy=False)
 
 
 def _add(target: Floats, part: Floats) -> None:
@@ -121,7 +126,7 @@ def _tile_width(block: Array) -> int:
 
 
 def _spans(length: int, most: int) -> list[slice]:
-    """Slices of about equal length, up to `most`; an even number of them, if more than two."""
+    """Slices of about equal length, up to `most`; one, or an even number to share out."""
     count = -(-length // most)
-    count += count % 2 if count > 3 else 0
+    count += count % 2 if count > 1 else 0
     return [slice(a * length // count, b * length // count) for a, b in pairwise(range(count + 1))]

@@ -41,5 +41,5 @@ def check_request(components: int | None, variance: float | None) -> None:
         )
     if variance is not None and not 0 < variance <= 1:
         raise FacespaceError(
-            f"The share of the variance must be above 0 and at most 1, such as 0.95, not {variance}."
+            f"The share of variance must be above 0 and at most 1, such as 0.95, not {variance}."
         )

@@ -1,0 +1,143 @@
+"""Principal axes through the smaller of the Gram and scatter matrices."""
+
+from contextlib import AbstractContextManager, nullcontext
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from facespace.arrays import Floats
+from facespace.errors import FacespaceError
+from facespace.linear.center import MID_GRAY, Center
+from facespace.linear.filtering import leading_eigen
+from facespace.linear.products import centered_gram, centered_scatter, combine_rows, unsquared_eigen
+from facespace.linear.ritz import descending_eigen, rank_of
+from facespace.linear.rows import Rows
+from facespace.linear.threads import serial_blas
+from facespace.linear.wanted import Wanted
+
+# Decomposing a larger matrix would take over 10 GB.
+LARGEST_SIDE = 16384
+# Below this size BLAS threads gain little, and they go on spinning while ours need the cores.
+THREADED_SIDE = 600
+# Forming the product blurs eigenvalues below this share of the first.
+BLURRED = 1e-10
+ALL_THE_SAME = "The faces are all the same. Give at least two that differ."
+
+
+class Axes(NamedTuple):
+    """Eigenvalues and eigenvectors (as rows) of the scatter matrix, its trace, and the mean."""
+
+    values: Floats
+    vectors: Floats
+    total: float
+    mean: Floats
+
+
+def precision_of(rows: Rows) -> np.dtype[Any]:
+    """float32, unless the rows hold values that it cannot."""
+    return np.result_type(rows.dtype, np.float32)
+
+
+def rank_above_rounding(values: Floats, rows: Rows, center: Center | None) -> int:
+    """How many eigenvalues stand above our rounding and, given `center`, that of stored floats."""
+    rank = rank_of(values, min(rows.shape))
+    if not rank:
+        raise FacespaceError(ALL_THE_SAME)
+    if center is None or rows.dtype not in (np.float32, np.float64):
+        return rank
+    mean_square = np.square(center.mean).mean() + center.scatter / np.prod(rows.shape)
+    # The largest eigenvalue that independent rounding errors give, with a margin.
+    noise = (0.4 * float(np.finfo(rows.dtype).eps) * np.sqrt(rows.shape).sum()) ** 2 * mean_square
+    return max(1, int(np.count_nonzero(values[:rank] > noise)))
+
+
+class DirectSolver:
+    """Each step runs in the cheapest precision that leaves the result exact."""
+
+    def __init__(self, rows: Rows) -> None:
+        if min(rows.shape) > LARGEST_SIDE:
+            raise FacespaceError(
+                f"So many axes of {len(rows):,} faces of {rows.shape[1]:,} values cannot be found "
+                "exactly in reasonable memory. Ask for fewer --components, or use a smaller --size."
+            )
+        self._rows = rows
+        self._wide = len(rows) <= rows.shape[1]
+
+    def axes(self, wanted: Wanted) -> Axes:
+        """The wanted axes, or as many as there are."""
+        with self._threads():
+            values, vectors, total = self._eigen(wanted)
+            if not self._wide:
+                return Axes(values, vectors, total, self._center.mean)
+            # The rounding of float32 is set by all that is summed, and would drown a faint axis.
+            rows, center = self._rows, self._rough_center
+            clear = 1e-50 < center.scatter < min(1e4 * len(rows) * values[-1], 1e50)
+            dtype = precision_of(rows) if clear else np.dtype(np.float64)
+            weights = (vectors - vectors.mean(axis=1, keepdims=True)) / np.sqrt(values)[:, None]
+            # A last row of ones yields the mean in the same pass.
+            weights = np.vstack([weights, np.ones(len(rows))])
+            combined = combine_rows(weights.astype(dtype), rows, center)
+        mean = center.shift(rows, dtype) + combined[-1].astype(np.float64) / len(rows)
+        return Axes(values, combined[:-1], total, mean)
+
+    def values(self) -> Floats:
+        """All nonzero eigenvalues."""
+        with self._threads():
+            values = np.linalg.eigvalsh(self._product(np.float64))[::-1]
+            if values[self._rank(values) - 1] < BLURRED * values[0]:
+                values, _ = unsquared_eigen(self._rows, self._center, self._wide)
+        return values[: self._rank(values)]
+
+    @cached_property
+    def _center(self) -> Center:
+        return Center.of(self._rows)
+
+    @property
+    def _needed_center(self) -> Center | None:
+        """The Gram matrix of 8-bit pixels is exact without the mean, which saves a pass."""
+        return None if self._wide and self._rows.dtype == np.uint8 else self._center
+
+    @property
+    def _rough_center(self) -> Center:
+        largest_scatter = float(np.prod(self._rows.shape)) * 128**2
+        return self._needed_center or Center(MID_GRAY, np.zeros(()), largest_scatter)
+
+    def _eigen(self, wanted: Wanted) -> tuple[Floats, Floats, float]:
+        """The wanted eigenpairs of the product, and its trace."""
+        rows = self._rows
+        few = 4 * wanted.most < min(rows.shape)
+        if rows.dtype == np.float32 and few and 1e-20 < self._center.scatter < 1e30:
+            product = self._product(np.float32)
+            values, vectors, total = self._decomposed(product, wanted)
+            # Rounding moves an eigenvalue by at most some tens of steps of a diagonal entry.
+            if 16 * values[-1] > product.diagonal().max():
+                return values, vectors, total
+        values, vectors, total = self._decomposed(self._product(np.float64), wanted)
+        if values[-1] < BLURRED * values[0]:
+            return self._kept(*unsquared_eigen(rows, self._center, self._wide), total, wanted)
+        return values, vectors, total
+
+    def _product(self, dtype: DTypeLike) -> Floats:
+        if self._wide:
+            return centered_gram(self._rows, self._needed_center, dtype)
+        return centered_scatter(self._rows, self._center, dtype)
+
+    def _decomposed(self, product: Floats, wanted: Wanted) -> tuple[Floats, Floats, float]:
+        tolerance = 1e-7 if precision_of(self._rows) == np.float32 else 1e-18
+        pairs = leading_eigen(product, wanted, tolerance)
+        values, vectors = (pairs.values, pairs.vectors) if pairs else descending_eigen(product)
+        return self._kept(values, vectors, float(product.trace()), wanted)
+
+    def _kept(
+        self, values: Floats, vectors: Floats, total: float, wanted: Wanted
+    ) -> tuple[Floats, Floats, float]:
+        count = min(wanted.count(values, total), self._rank(values))
+        return values[:count], vectors[:count], total
+
+    def _rank(self, values: Floats) -> int:
+        return rank_above_rounding(values, self._rows, self._needed_center)
+
+    def _threads(self) -> AbstractContextManager[object]:
+        return serial_blas if min(self._rows.shape) < THREADED_SIDE else nullcontext()

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from facespace.arrays import Indices
-from facespace.errors import FacespaceError, listing
+from facespace.errors import FacespaceError
 from facespace.evaluation import protocol
 from facespace.evaluation.features import vectors_of
-from facespace.evaluation.interval import effective_count, wilson_interval
+from facespace.evaluation.interval import accuracy_interval
 from facespace.evaluation.recipe import Recipe
 from facespace.evaluation.result import Evaluation, Prediction
 from facespace.evaluation.trials import Guesses, tested_faces, try_recipes
@@ -82,27 +82,23 @@ def evaluate(
         log.warning("Nothing here is random, so it runs once. --split random:N can be repeated.")
         repeats = 1
 
-    codes, copies = label_codes(labeled.labels), labeled.duplicates()
-    runs, straddling = [], set()
+    runs: list[Guesses] = []
+    straddling = []
     seeds = range(seed, seed + repeats)
     for each in track(seeds, "Repeating", repeats) if repeats > 1 else seeds:
         folds = labeled.fold_indices(split, each)
         if not runs:
-            protocol.check_folds(labeled, codes, folds, recipe)
+            protocol.check_folds(labeled, folds, recipe)
         runs.append(guess(labeled, folds, replace(recipe, seed=each)))
-        straddling |= protocol.straddling(copies, folds, len(labeled))
-    duplicates = tuple(tuple(labeled.names[i] for i in copies[at]) for at in sorted(straddling))
-    if duplicates:
-        log.warning(
-            "The same photo is both trained on and tested, which flatters the score (%d): %s",
-            *(len(duplicates), listing(" = ".join(group) for group in duplicates)),
-        )
+        straddling += protocol.straddling(labeled, folds)
+    if duplicates := tuple(dict.fromkeys(straddling)):
+        log.warning("%s", protocol.describe_duplicates(duplicates))
     return Evaluation(
         recipe,
         split,
         tuple(dict.fromkeys(labeled.labels)),
         tuple(_predictions(labeled, run) for run in runs),
-        confidence_interval(labeled, runs),
+        _interval(labeled, runs),
         _components(recipe, runs),
         duplicates,
         _unlabeled(every, recipe),
@@ -124,16 +120,12 @@ def guess(faces: FaceSet, folds: Sequence[Fold], recipe: Recipe) -> Guesses:
     return Guesses(tested, matches[tested], np.array([], np.intp))
 
 
-def confidence_interval(faces: FaceSet, runs: Sequence[Guesses]) -> tuple[float, float]:
-    """Wilson's interval. A face counts once however often it is tested; a person's count less."""
+def _interval(faces: FaceSet, runs: Sequence[Guesses]) -> tuple[float, float]:
     codes = label_codes(faces.labels)
     right = np.concatenate([run.right(codes) for run in runs])
     tested = np.concatenate([run.tested for run in runs])
-    count: float = len(np.unique(tested))
-    if faces.people:
-        people = label_codes([person or index for index, person in enumerate(faces.people)])
-        count = min(count, effective_count(right, people[tested]))
-    return wilson_interval(float(right.mean()), count)
+    people = faces.people and [faces.people[index] for index in tested]
+    return accuracy_interval(right, people, len(np.unique(tested)))
 
 
 def _face_set(faces: object) -> FaceSet:

@@ -1,13 +1,29 @@
 """How far an accuracy might be from that on many more such photos."""
 
 import math
+from collections.abc import Sequence
 from statistics import NormalDist
 
 import numpy as np
 
 from facespace.arrays import Array, Indices
+from facespace.linear.discriminant import label_codes
 
 CONFIDENCE = 0.95
+
+
+def accuracy_interval(
+    right: Array, people: Sequence[str] | None = None, faces: int | None = None
+) -> tuple[float, float]:
+    """The interval for these outcomes. If given, `people` says whose photo each one is about.
+
+    Testing a face again tells nothing new of other photos, so only the distinct `faces` count.
+    """
+    count: float = faces or len(right)
+    if people:
+        groups = label_codes([person or index for index, person in enumerate(people)])
+        count = min(count, effective_count(right, groups))
+    return wilson_interval(float(right.mean()), count)
 
 
 def wilson_interval(accuracy: float, count: float) -> tuple[float, float]:

@@ -27,7 +27,9 @@ class Projections:
         self._discriminants: dict[tuple[Cut | None, float | None], Array] = {}
 
     def scores(self, recipe: Recipe) -> Rows:
-        if recipe.method == "pixels":
+        # Where a fold leaves one label to train on, any scores give the one possible answer.
+        lone = recipe.method == "fisher" and not np.ptp(self._codes[self._train])
+        if recipe.method == "pixels" or lone:
             return self._rows
         if recipe.method == "random":
             count = len(self._variances(recipe.cut)) if recipe.cut else recipe.components

@@ -12,7 +12,7 @@ from facespace.evaluation.recipe import CLASSIFIERS, Recipe
 from facespace.evaluation.trials import is_downdated, needs_no_refit, tested_faces
 from facespace.faces.faceset import FaceSet
 from facespace.faces.splits import Fold
-from facespace.linear.discriminant import check_labels
+from facespace.linear.discriminant import check_labels, label_codes
 
 log = logging.getLogger(__name__)
 
@@ -94,10 +94,10 @@ def sides(folds: Sequence[Fold], count: int) -> Indices:
     return numbers
 
 
-def check_folds(faces: FaceSet, codes: Indices, folds: Sequence[Fold], recipe: Recipe) -> None:
+def check_folds(faces: FaceSet, folds: Sequence[Fold], recipe: Recipe) -> None:
     """Refuse folds on which the recipe cannot work, and note the faces that cannot be right."""
     numbers, tested = sides(folds, len(faces)), tested_faces(folds, len(faces))
-    used = np.flatnonzero(numbers >= 0)
+    codes, used = label_codes(faces.labels), np.flatnonzero(numbers >= 0)
     places = np.unique(np.column_stack([codes, numbers])[used], axis=0)
     hopeless = tested[np.bincount(places[:, 0])[codes[tested]] < 2]
     names = listing(dict.fromkeys(faces.labels[index] for index in hopeless))
@@ -121,7 +121,15 @@ def check_folds(faces: FaceSet, codes: Indices, folds: Sequence[Fold], recipe: R
         check_labels([faces.labels[index] for index in trained])
 
 
-def straddling(groups: Sequence[Sequence[int]], folds: Sequence[Fold], count: int) -> set[int]:
-    """Which of these groups have one member tested while another is trained on."""
-    numbers = sides(folds, count)
-    return {at for at, group in enumerate(groups) if len(set(numbers[list(group)]) - {-1}) > 1}
+def straddling(faces: FaceSet, folds: Sequence[Fold]) -> list[tuple[str, ...]]:
+    """The names of identical photos of which one is tested while another is trained on."""
+    numbers = sides(folds, len(faces))
+    groups = (group for group in faces.duplicates() if len(set(numbers[group]) - {-1}) > 1)
+    return [tuple(faces.names[index] for index in group) for group in groups]
+
+
+def describe_duplicates(groups: Sequence[Sequence[str]]) -> str:
+    return (
+        f"The same photo is both trained on and tested, which flatters the score ({len(groups)}): "
+        f"{listing(' = '.join(group) for group in groups)}"
+    )

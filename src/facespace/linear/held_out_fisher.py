@@ -83,7 +83,7 @@ class _Folds:
             last = np.empty((len(faces), rank - first, rank))
             for number in range(first, rank):
                 last[:, number - first] = downdates.axis(number)[1]
-            for face, axes in zip(faces, last, strict=True):
+            for face, axes in zip(faces.tolist(), last, strict=True):
                 if ranks[face]:
                     yield self._classic(face, axes[ranks[face] - first :])
                 else:
@@ -111,7 +111,7 @@ class _Folds:
 
 def _discriminants(offsets: Floats, part: Floats) -> Floats:
     """The axes for these label offsets, where the scatter to whiten is I - part part^T."""
-    root = np.sqrt(max(1 - part @ part, NEGLIGIBLE**2))
+    root = max(1 - float(part @ part), NEGLIGIBLE**2) ** 0.5
     stretch = part / (root * (1 + root))
 
     def whiten(rows: Floats) -> Floats:

@@ -74,8 +74,8 @@ def _batch(span: Span, faces: Indices, cuts: Sequence[Cut]) -> tuple[Floats, Ind
         kept += values
         used += growing & exists
         done = growing & ((kept >= wanted) | (number + 1 >= np.minimum(most, rank)))
-        for index in np.flatnonzero(done.any(axis=1)):
-            distances[index, done[index]] = sums[cuts[index].power][done[index]]
+        for cut, finished, result in zip(cuts, done, distances, strict=True):
+            result[finished] = sums[cut.power][finished]
         growing &= ~done
         if not growing.any():
             break

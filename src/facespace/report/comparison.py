@@ -1,0 +1,119 @@
+"""Every method tried on the same folds, for the section that sets them side by side."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from facespace.arrays import Array, Indices
+from facespace.evaluation.evaluate import guess
+from facespace.evaluation.recipe import DEFAULT_VARIANCE, Recipe
+from facespace.evaluation.trials import try_recipes
+from facespace.faces.faceset import FaceSet
+from facespace.faces.preparation import Size
+from facespace.faces.splits import Fold
+from facespace.linear.discriminant import label_codes
+from facespace.linear.rows import Rows
+from facespace.report.study import SHARES
+
+NEIGHBORS = (1, 5)
+RANDOM_PROJECTIONS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """One kind of features, and which faces it got right with each count of NEIGHBORS.
+
+    `held_out` and `fitted_on_all` are (neighbors, faces): true or false, or a share of repeats.
+    """
+
+    name: str
+    values: int | None
+    held_out: Array
+    fitted_on_all: Array | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """`eigen` is keyed by the share of variance. `fisher` ends with all its axes."""
+
+    pixels: list[Entry]
+    eigen: dict[float, Entry]
+    singular: Entry
+    random: list[Entry]
+    fisher: list[Entry]
+    best: Entry
+
+    @property
+    def entries(self) -> list[Entry]:
+        """One per row of the table, with the random projections averaged."""
+        shares = np.mean([entry.held_out for entry in self.random], axis=0)
+        random = Entry(f"Random, mean of {len(self.random)}", self.random[0].values, shares)
+        return [*self.pixels, *self.eigen.values(), self.singular, random, *self.fisher, self.best]
+
+
+def compare(faces: FaceSet, folds: Sequence[Fold], seed: int) -> Comparison:
+    """The folds must test every face."""
+    codes = label_codes(faces.labels)
+    axes = [count for count in (1, 2, 3) if count < codes.max()]
+    learned = {f"PCA, {share:.0%}": Recipe(method="eigen", variance=share) for share in SHARES}
+    learned[f"PCA, {DEFAULT_VARIANCE:.0%}, singular"] = Recipe(method="eigen", scaling="singular")
+    for count in axes:
+        name = f"LDA, {count} {'axis' if count == 1 else 'axes'}"
+        learned[name] = Recipe(method="fisher", components=count)
+    learned["LDA, all axes"] = Recipe(method="fisher")
+    entries = _entries(faces.rows, codes, folds, learned, also_on_all=True)
+    singular = entries[len(SHARES)]
+    kept = singular.values or 1
+
+    random = {
+        f"Seed {each}": Recipe(method="random", components=kept, seed=each)
+        for each in range(seed, seed + RANDOM_PROJECTIONS)
+    }
+    pixels = []
+    for size, name in _sizes(faces, kept).items():
+        rows = faces.rows if size == faces.preparation.size else faces.resized(size).rows
+        pixels += _entries(rows, codes, folds, {name: Recipe(method="pixels")})
+    best = guess(faces, folds, Recipe(method="best")).right(codes)
+    return Comparison(
+        pixels,
+        dict(zip(SHARES, entries, strict=False)),
+        singular,
+        _entries(faces.rows, codes, folds, random),
+        entries[len(SHARES) + 1 :],
+        Entry("The recognizer (best)", None, best[None]),
+    )
+
+
+def _sizes(faces: FaceSet, components: int) -> dict[Size, str]:
+    width, height = faces.preparation.size
+    usual = [(max(1, width // step), max(1, height // step)) for step in (1, 2, 4)]
+    scale = (components / faces.rows.shape[1]) ** 0.5
+    tiny = max(1, round(width * scale)), max(1, round(height * scale))
+    sizes = [*usual, tiny, *((down, across) for across, down in usual)]
+    return {size: "Pixels, {}x{}".format(*size) for size in sizes}
+
+
+def _entries(
+    rows: Rows,
+    codes: Indices,
+    folds: Sequence[Fold],
+    recipes: dict[str, Recipe],
+    also_on_all: bool = False,
+) -> list[Entry]:
+    variants = {
+        (name, on_all): [replace(recipe, neighbors=k, fit_on_all=on_all) for k in NEIGHBORS]
+        for name, recipe in recipes.items()
+        for on_all in {False, also_on_all}
+    }
+    guesses = try_recipes(rows, codes, folds, [each for ks in variants.values() for each in ks])
+    right = {key: np.array([guesses[k].right(codes) for k in ks]) for key, ks in variants.items()}
+    return [
+        Entry(
+            name,
+            int(guesses[variants[name, also_on_all][0]].components[0]),
+            right[name, False],
+            right.get((name, True)),
+        )
+        for name in recipes
+    ]

@@ -1,0 +1,74 @@
+"""What the sections that score predictions have in common."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from facespace.arrays import Array, Indices
+from facespace.errors import FacespaceError
+from facespace.evaluation.interval import accuracy_interval
+from facespace.evaluation.protocol import describe_duplicates, straddling
+from facespace.faces.faceset import FaceSet
+from facespace.faces.splits import Fold
+from facespace.report.document import Note, Table, Unsupported
+from facespace.report.study import spread
+
+LABELS_NEEDED = "two labels, and a label with at least two photos"
+FEWEST_PER_LABEL = 10
+
+
+def require_labels(faces: FaceSet) -> None:
+    counts = Counter(filter(None, faces.labels))
+    if len(counts) < 2 or max(counts.values()) < 2:
+        raise Unsupported(LABELS_NEEDED)
+
+
+@contextmanager
+def needing_variety() -> Iterator[None]:
+    """Leave a section out if one of its many fits finds nothing to learn from."""
+    try:
+        yield
+    except Unsupported:
+        raise
+    except FacespaceError as error:
+        raise Unsupported("more photos that differ, within and between labels") from error
+
+
+def label_nouns(faces: FaceSet) -> tuple[str, str]:
+    """What one label, and several, are called."""
+    named = faces.people is None and len(set(faces.labels) - {""}) > 2
+    return ("person", "people") if named else ("label", "labels")
+
+
+def label_sample(labels: Sequence[str], most: int) -> Indices:
+    """All faces, or up to `most`: fewer labels rather than too few photos of each."""
+    if len(labels) <= most:
+        return np.arange(len(labels))
+    members = defaultdict(list)
+    for index, label in enumerate(labels):
+        members[label].append(index)
+    each = max(FEWEST_PER_LABEL, most // len(members))
+    # Labels with a single photo can never be recognized, so they come last.
+    groups = sorted(members.values(), key=lambda group: len(group) == 1)
+    chosen = [group[at] for group in groups for at in spread(len(group), each)]
+    return np.sort(chosen[:most])
+
+
+def duplicates_note(faces: FaceSet, folds: Sequence[Fold]) -> list[Note]:
+    groups = straddling(faces, folds)
+    return [Note(f"{describe_duplicates(groups)}.")] if groups else []
+
+
+def accuracy_table(
+    name: str, caption: str, kind: str, faces: FaceSet, right: dict[str, Array]
+) -> Table:
+    """A row for each way of predicting `faces`, given which of them it got right."""
+    rows: list[list[Any]] = [
+        [way, int(hits.sum()), len(hits), hits.mean(), *accuracy_interval(hits, faces.people)]
+        for way, hits in right.items()
+    ]
+    header = [kind, "Correct", "Of", "Accuracy", "95% interval from", "to"]
+    return Table(name, caption, header, rows, formats=dict.fromkeys(header[3:], ".1%"))

@@ -13,7 +13,7 @@ from facespace.arrays import Array, Pixels
 from facespace.errors import FacespaceError
 
 Values: TypeAlias = Sequence[float] | Array
-# About 60, 100 and 200 points wide on a wide page.
+# About 60, 90 and 200 pixels wide on a wide page.
 Size: TypeAlias = Literal["small", "medium", "large"]
 Mark: TypeAlias = Literal["dot", "ring", "cross", "diamond"]
 

@@ -28,8 +28,8 @@ from facespace.report.results import csv_name
 Record: TypeAlias = dict[str, Any]
 
 MOST_ROWS = 60
-# A picture's longer side on a wide page, and the pixels stored for it.
-DRAWN_SIDE = {"small": 66, "medium": 112, "large": 220}
+# The side of a square picture on a wide page, and the most pixels a side that are stored for it.
+DRAWN_SIDE = {"small": 58, "medium": 90, "large": 200}
 STORED_SIDE = {"small": 96, "medium": 176, "large": 440}
 
 
@@ -111,7 +111,7 @@ def _picture(picture: Picture, block: Gallery | Grid) -> Record:
 
 def _drawn_width(first: Picture, block: Gallery | Grid) -> int:
     height, width = first.pixels.shape[:2]
-    return round(DRAWN_SIDE[block.size] * max(0.5, width / max(height, width)))
+    return round(DRAWN_SIDE[block.size] * min(max(width / height, 0.25), 4) ** 0.5)
 
 
 def _gallery(gallery: Gallery) -> Record:

@@ -1,14 +1,14 @@
 """A chart's axis: its range, its ticks and where a value falls on it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from facespace.arrays import Array, Floats
 from facespace.report.document import Axis, Values
 
-MOST_STEPS = 6
+MOST_STEPS = 7
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 MINUS = "\N{MINUS SIGN}"
 
@@ -29,32 +29,39 @@ class Scale:
     def spanning(self, length: float) -> "Scale":
         """The same scale with this length, about the same middle."""
         middle = (self.low + self.high) / 2
-        return Scale(self.axis, middle - length / 2, middle + length / 2, self.whole)
+        return replace(self, low=middle - length / 2, high=middle + length / 2)
 
     def ticks(self) -> list[tuple[float, str]]:
         """Round values within the range, each with its text."""
-        if self.axis.log:
-            return self._log_ticks()
+        values = self._log_values() if self.axis.log else self._even_values()
+        plain = all(value == 0 or 1e-3 <= abs(value) < 1e5 for value in values)
+        return [(value, self._text(value, plain).replace("-", MINUS)) for value in values]
+
+    def _even_values(self) -> list[float]:
         step = _round_step((self.high - self.low) / MOST_STEPS)
         step = max(step, 1) if self.whole and not self.axis.percent else step
         first, last = math.ceil(self.low / step - 1e-9), math.floor(self.high / step + 1e-9)
-        return [(i * step, self._text(i * step)) for i in range(first, last + 1)]
+        return [count * step for count in range(first, last + 1)]
 
-    def _log_ticks(self) -> list[tuple[float, str]]:
+    def _log_values(self) -> list[float]:
         decades = self.high - self.low
-        powers = range(math.floor(self.low), math.ceil(self.high) + 1, math.ceil(decades / 7))
-        leads = (1,) if decades > 2.6 else (1, 2, 5) if decades > 0.8 else range(1, 10)
+        stride = math.ceil(decades / MOST_STEPS)
+        powers = range(math.floor(self.low), math.ceil(self.high) + 1, stride)
+        leads = (1,) if decades > 2.8 else (1, 2, 5)
         values = [lead * 10.0**power for power in powers for lead in leads]
-        return [(v, self._text(v)) for v in values if -1e-9 <= self.share([v])[0] <= 1 + 1e-9]
+        inside = [value for value in values if -1e-9 <= self.share([value])[0] <= 1 + 1e-9]
+        if len(inside) > 2 or decades > 1:
+            return inside
+        return replace(self, low=10**self.low, high=10**self.high, whole=False)._even_values()
 
-    def _text(self, value: float) -> str:
+    def _text(self, value: float, plain: bool) -> str:
         if self.axis.percent:
-            return f"{value * 100:.6g}%".replace("-", MINUS)
-        if value == 0 or 1e-3 <= abs(value) < 1e5:
-            return f"{value:,.6g}".replace("-", MINUS)
+            return f"{value * 100:.6g}%"
+        if plain or value == 0:
+            return f"{value:,.6g}"
         digits, power = f"{value:.4e}".split("e")
-        lead = f"{float(digits):g}\N{MULTIPLICATION SIGN}".replace("-", MINUS)
-        return f"{lead if float(digits) != 1 else ''}10{str(int(power)).translate(SUPERSCRIPTS)}"
+        lead = "" if float(digits) == 1 else f"{float(digits):g}\N{MULTIPLICATION SIGN}"
+        return f"{lead}10{str(int(power)).translate(SUPERSCRIPTS)}"
 
 
 def fit_scale(axis: Axis, values: Array, margin: float = 0.04) -> Scale:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 
-from facespace.arrays import Floats, Indices
+from facespace.arrays import Array, Floats, Indices
 from facespace.errors import FacespaceError, listing
 from facespace.faces.faceset import FaceSet
 from facespace.faces.matching import Matcher
@@ -28,7 +28,7 @@ MOST_BASIS_VALUES = 2**26
 LONGEST_SPECTRUM = 4096
 SHARES = (0.9, 0.95, 0.98)
 MOST_LANDMARKED = 600
-FEWEST_LANDMARKED = 3
+FIRST_LOOK = 16
 LANDMARKS_NEEDED = "faces in which landmarks can be found, or landmark files (--landmarks)"
 
 
@@ -203,32 +203,47 @@ class Study:
 
         Use its `faces`, `described`, `train` and `test` with the appearance models.
         """
-        chosen = spread(len(self.faces), MOST_LANDMARKED)
-        faces = self.faces if len(chosen) == len(self.faces) else self.faces[chosen]
-        usable = np.isfinite(faces.landmarks).any(axis=(1, 2))
-        if usable.sum() < max(FEWEST_LANDMARKED, len(faces) / 2):
+        # A search fails slowly, so a few faces decide whether the rest are worth one.
+        if _have_landmarks(self.faces[spread(len(self.faces), FIRST_LOOK)]).mean() < 0.25:
             raise Unsupported(LANDMARKS_NEEDED)
-        study = Study(faces[usable], self.options, self.unlabeled)
-        train, test = (np.flatnonzero(np.isin(chosen[usable], part)) for part in self.parts)
-        if len(train) < 2 or len(test) < 1:
+        chosen = self._landmark_sample()
+        usable = chosen[_have_landmarks(self.faces[chosen])]
+        train, test = (np.flatnonzero(np.isin(usable, part)) for part in self.parts)
+        if len(usable) < len(chosen) / 2 or len(train) < 2 or len(test) < 1:
             raise Unsupported(LANDMARKS_NEEDED)
+        study = Study(self.faces[usable], self.options, self.unlabeled)
         vars(study)["parts"] = train, test
         return study
+
+    def _landmark_sample(self) -> Indices:
+        everyone, (train, test) = np.arange(len(self.faces)), self.parts
+        if len(everyone) <= MOST_LANDMARKED:
+            return everyone
+        rest = np.setdiff1d(everyone, np.concatenate(self.parts))
+        shares = (train, MOST_LANDMARKED - MOST_DRAWN), (test, MOST_DRAWN), (rest, MOST_DRAWN)
+        return np.sort(np.concatenate([part[spread(len(part), most)] for part, most in shares]))
 
     @shared
     def appearance(self) -> "AppearanceModel":
         """The appearance model of `landmarked.described`."""
-        from facespace.models.appearance import appearance_model
-
         return (
-            self.train_appearance
-            if self.options.split
-            else appearance_model(self.landmarked.described)
+            self.train_appearance if self.options.split else _appearance(self.landmarked.described)
         )
 
     @shared
     def train_appearance(self) -> "AppearanceModel":
         """The appearance model of `landmarked.train`."""
-        from facespace.models.appearance import appearance_model
+        return _appearance(self.landmarked.train)
 
-        return appearance_model(self.landmarked.train)
+
+def _have_landmarks(faces: FaceSet) -> Array:
+    return np.isfinite(faces.landmarks).any(axis=(1, 2))
+
+
+def _appearance(faces: FaceSet) -> "AppearanceModel":
+    from facespace.models.appearance import appearance_model
+
+    try:
+        return appearance_model(faces)
+    except FacespaceError as error:
+        raise Unsupported("faces that differ both in their landmarks and in their look") from error

@@ -1,12 +1,15 @@
 """Faces rebuilt from a few scores: how many it takes, what is lost and what is stored."""
 
+import logging
 import math
 
 import numpy as np
 
-from facespace.arrays import Array, Floats
+from facespace.arrays import Array, Floats, Indices, to_uint8
+from facespace.evaluation.reconstruction import rebuilt
 from facespace.faces.faceset import FaceSet
 from facespace.linear.subspace import Subspace
+from facespace.models.face_model import FaceModel
 from facespace.report.document import (
     Axis,
     Block,
@@ -27,21 +30,22 @@ from facespace.report.sections import coded_bytes, one_face
 from facespace.report.study import Study, component_steps, sampling_note, spread
 from facespace.report.wording import counted, joined
 
+log = logging.getLogger(__name__)
+
 HELD_OUT_COMPONENTS = 20
 DIFFERENCE_GAIN = 2
 FACES_IN_STAGES = 3
 
 
 def build(study: Study) -> Section:
-    space = study.eigenfaces.subspace
-    wanted = study.options.components or study.components_needed[0.9] or space.components
-    kept = space.truncated(wanted)
-    blocks = [
-        *_possible_images(len(space.mean)),
-        *_how_many(study, kept),
-        *_rebuilt(study, kept),
-        *one_face.blocks(study, kept),
-    ]
+    model, asked = study.eigenfaces, study.options.components
+    kept = model.truncated(asked or study.components_needed[0.9] or model.components)
+    blocks = _possible_images(len(model.mean))
+    if asked and asked > kept.components:
+        log.warning("%d components were asked for, but the faces have %d.", asked, kept.components)
+        blocks.append(Note(f"Of the {asked:,} eigenfaces asked for, {kept.components:,} exist."))
+    blocks += [*_how_many(study, kept.subspace), *_rebuilt(study, kept)]
+    blocks += one_face.blocks(study, kept.subspace)
     for what, part in ("faces that the model never saw", _held_out), ("bytes", coded_bytes.blocks):
         try:
             blocks += part(study)
@@ -138,24 +142,27 @@ def _how_many(study: Study, kept: Subspace) -> list[Block]:
     ]
 
 
-def _rebuild(space: Subspace, images: Array) -> Floats:
-    return space.reconstruct(space.project(images)).reshape(images.shape)
+def _beside_originals(model: FaceModel, faces: FaceSet, indices: Indices, what: str) -> list[Block]:
+    """Up to 100 of these faces, each followed by its rebuilt self."""
+    drawn = indices[spread(len(indices))]
+    chosen, pictures = faces[drawn], []
+    for span, images, errors in rebuilt(model, chosen, model.project(chosen)):
+        for index, face, again, error in zip(
+            drawn[span], chosen.images[span], to_uint8(images), errors, strict=True
+        ):
+            pictures += [Picture(face, f"face {index + 1}"), Picture(again, f"{error:,.0f}")]
+    caption = (
+        f"Each {what}, then the same face rebuilt from {counted(model.components, 'score')}, "
+        "with its squared error per pixel."
+    )
+    return [
+        Gallery(caption, pictures, size="small" if len(drawn) > 30 else "medium", together=2),
+        *sampling_note(len(drawn), len(indices), f"{what}s"),
+    ]
 
 
-def _beside_originals(space: Subspace, faces: FaceSet, numbers: Array) -> list[Picture]:
-    """Up to 100 faces, each followed by its rebuilt self and the squared error per pixel."""
-    drawn = spread(len(faces))
-    images, pictures = faces[drawn].images, []
-    for number, image, again in zip(numbers[drawn], images, _rebuild(space, images), strict=True):
-        error = np.mean(np.square(again - image))
-        pictures += [Picture(image, f"face {number}"), Picture(again, f"{error:,.0f}")]
-    return pictures
-
-
-def _rebuilt(study: Study, kept: Subspace) -> list[Block]:
-    faces, numbers = study.described, study.described_indices + 1
-    pictures = _beside_originals(kept, faces, numbers)
-    typical = _per_pixel(_discarded(kept, kept.variances), faces) ** 0.5
+def _rebuilt(study: Study, kept: FaceModel) -> list[Block]:
+    typical = _per_pixel(_discarded(kept.subspace, kept.variances), study.described) ** 0.5
     return [
         Heading("How do the rebuilt faces differ from the originals?"),
         Text(
@@ -164,32 +171,26 @@ def _rebuilt(study: Study, kept: Subspace) -> list[Block]:
             "what few faces share: sharp edges, glints and texture. So a rebuilt face is smoother, "
             "nearer to the mean, and may carry a faint trace of someone else's glasses or hair."
         ),
-        Gallery(
-            f"Each face, then the same face rebuilt from {counted(kept.components, 'score')}, "
-            "with its squared error per pixel.",
-            pictures,
-            size="small" if len(faces) > 30 else "medium",
-            together=2,
-        ),
-        *sampling_note(len(pictures) // 2, len(faces)),
+        *_beside_originals(kept, study.faces, study.described_indices, "face"),
         _stages(study, kept.components),
         Numbers({"rms_error": typical}),
     ]
 
 
 def _stages(study: Study, used: int) -> Grid:
-    space = study.eigenfaces.subspace
-    counts = sorted({min(k, space.components) for k in (1, 5, 10, 25, used, 2 * used)})
+    model = study.eigenfaces
+    counts = sorted({min(k, model.components) for k in (1, 5, 10, 25, used, 2 * used)})
     chosen = study.described_indices[spread(len(study.described), FACES_IN_STAGES)]
     images = study.faces[chosen].images
-    stages = np.stack([_rebuild(space.truncated(k), images) for k in counts], axis=1)
+    scores = model.project(images)
+    stages = np.stack([model.reconstruct(scores[:, :k]) for k in counts], axis=1)
     rows: list[list[Picture | None]] = []
     for image, versions in zip(images, stages, strict=True):
         rows.append([Picture(image), *map(Picture, versions)])
         rows.append([None, *(Picture(128 + DIFFERENCE_GAIN * (image - v)) for v in versions)])
     return Grid(
         "Faces rebuilt from more and more eigenfaces. Below each is the original minus the rebuilt "
-        f"face, {DIFFERENCE_GAIN} times as strong; mid-gray is no error.",
+        f"face, amplified {DIFFERENCE_GAIN} times; mid-gray is no error.",
         rows,
         column_heads=["Original", *(f"k = {k}" for k in counts)],
         row_heads=[head for index in chosen for head in (f"Face {index + 1}", "Difference")],
@@ -211,9 +212,8 @@ def _held_out(study: Study) -> list[Block]:
     counts = np.arange(1, space.components + 1)
     seen = [_per_pixel(_discarded(space, space.variances[:k]), train) for k in counts]
     unseen = _errors(space, test)
-    few = space.truncated(HELD_OUT_COMPONENTS)
+    few = study.train_eigenfaces.truncated(HELD_OUT_COMPONENTS)
     last = few.components - 1
-    pictures = _beside_originals(few, test, study.parts[1] + 1)
     return [
         Heading("Faces that the model never saw"),
         Text(
@@ -223,14 +223,7 @@ def _held_out(study: Study) -> list[Block]:
             f"{unseen[last]:,.2f} on the held-out ones. Errors are taken before rounding or "
             "clipping to the range of 0 to 255."
         ),
-        Gallery(
-            f"Each held-out face, then the same face rebuilt from "
-            f"{counted(few.components, 'score')}, with its squared error per pixel.",
-            pictures,
-            size="small" if len(test) > 30 else "medium",
-            together=2,
-        ),
-        *sampling_note(len(pictures) // 2, len(test), "held-out faces"),
+        *_beside_originals(few, study.faces, study.parts[1], "held-out face"),
         Lines(
             "errors",
             "The reconstruction error against the number of eigenfaces.",
@@ -244,7 +237,7 @@ def _held_out(study: Study) -> list[Block]:
             ["k", "Training", "Held out"],
             list(zip(counts, seen, unseen, strict=True)),
             formats={"Training": ",.2f", "Held out": ",.2f"},
-            shown=[k - 1 for k in component_steps(space.components) if k in (1, 2) or k % 5 == 0],
+            shown=[k - 1 for k in component_steps(space.components)],
             bold=[last],
         ),
         Numbers({"held_out_components": few.components, "held_out_mse": unseen[last]}),

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from facespace.arrays import Indices
 from facespace.faces.faceset import FaceSet
 from facespace.report.document import (
     Block,
@@ -31,7 +32,6 @@ def build(study: Study) -> Section:
         Picture(image, str(index + 1))
         for index, image in zip(drawn, faces[drawn].images, strict=True)
     ]
-    names = [(index + 1, faces.names[index], faces.labels[index]) for index in drawn]
     return Section(
         "The faces",
         [
@@ -50,7 +50,7 @@ def build(study: Study) -> Section:
                 size="small" if count > 24 else "medium",
             ),
             *sampling_note(len(drawn), count),
-            _short_table("names", "The name behind each number.", ["Face", "Name", "Label"], names),
+            *_names(faces, drawn),
             *_labels(labels),
             *_skipped(faces),
             *_duplicates(faces),
@@ -73,6 +73,14 @@ def _short_table(
     name: str, caption: str, header: list[str], rows: list[tuple[object, ...]]
 ) -> Table:
     return Table(name, caption, header, rows, shown=range(min(len(rows), ROWS_ON_PAGE)))
+
+
+def _names(faces: FaceSet, drawn: Indices) -> list[Block]:
+    header = ["Face", "Name", "Label"][: 3 if any(faces.labels) else 2]
+    rows = [(i + 1, faces.names[i], faces.labels[i])[: len(header)] for i in drawn]
+    if all(row[1:] == (str(row[0]),) for row in rows):
+        return []
+    return [_short_table("names", "The name behind each number.", header, rows)]
 
 
 def _labeling(count: int, labels: Counter[str]) -> str:

@@ -1,5 +1,6 @@
 """The faces on the first two eigenfaces, and what distance on that map means."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -58,14 +59,14 @@ def build(study: Study) -> Section:
                 "subtracted. Two scores give each face a place on a map. No other flat map keeps "
                 f"more of the variance than this one, which keeps {shares.sum():.1%}."
             ),
-            *_charts(chart, shares),
+            *_charts(chart, [*_by_label(chart), *_without_label(study, space)], shares),
             *sampling_note(len(chosen), len(study.described)),
             Heading("Is the projection linear?"),
             Text(
-                "Yes, once the mean m is subtracted. The place of a face x is y = Wᵀ(x \N{MINUS SIGN} m), "
-                f"where the {len(space.mean):,} by 2 matrix W holds the two eigenfaces. So a blend "
-                "of two faces lands on the line between their places. Counting the shift by the "
-                "mean, the mapping is affine."
+                "Yes, once the mean m is subtracted. The place of a face x is the product "
+                f"y = W(x \N{MINUS SIGN} m), where the rows of the 2 by {len(space.mean):,} "
+                "matrix W are the two eigenfaces. So a blend of two faces lands on the line "
+                "between their places. Counting the shift by the mean, the mapping is affine."
             ),
             *_near(chart),
             *_far(chart, space),
@@ -83,20 +84,35 @@ def _survey(faces: FaceSet, numbers: Indices, space: Subspace) -> Map:
     return Map(faces, numbers, places, pairs, on_map, np.sqrt(np.maximum(squares, 0)))
 
 
-def _charts(chart: Map, shares: Floats) -> list[Block]:
+def _by_label(chart: Map) -> Iterator[Series]:
+    """One series per label if there are few enough for a legend, else one for all."""
     faces, labels = chart.faces, np.array(chart.faces.labels)
-    names = list(dict.fromkeys(faces.labels))
-    colored = 1 < len(names) <= MOST_KEYS
-    groups = {name or "No label": labels == name for name in names} if colored else {}
-    numbered, pictured = [], []
-    for name, members in (groups or {"Faces": np.full(len(faces), True)}).items():
-        series = Series(name, chart.places[members, 0], chart.places[members, 1])
-        numbered.append(replace(series, texts=[str(number) for number in chart.numbers[members]]))
-        pictured.append(replace(series, thumbnails=faces.images[members]))
+    groups = {name: labels == name for name in dict.fromkeys(faces.labels)}
+    if not 1 < len(groups) < MOST_KEYS:
+        groups = {"Faces": np.full(len(faces), True)}
+    for name, members in groups.items():
+        texts = [str(number) for number in chart.numbers[members]]
+        yield Series(name, *chart.places[members].T, texts=texts, thumbnails=faces.images[members])
+
+
+def _without_label(study: Study, space: Subspace) -> Iterator[Series]:
+    """Faces that the axes were not fitted on, for want of a label, are still placed."""
+    blank = np.setdiff1d(np.arange(len(study.faces)), study.labeled_indices)
+    for name, faces in ("No label", study.faces[blank]), ("Unlabeled", study.unlabeled):
+        if faces:
+            few = faces[spread(len(faces))]
+            x, y = space.project(few.rows).T
+            yield Series(name, x, y, mark="diamond", texts=few.names, thumbnails=few.images)
+
+
+def _charts(chart: Map, series: list[Series], shares: Floats) -> list[Block]:
+    faces = chart.faces
     x, y = (Axis(f"Score on eigenface {i + 1} ({shares[i]:.1%} of the variance)") for i in (0, 1))
     caption = "The faces on the first two axes: a thumbnail where there is room, else a dot."
+    pictured = [replace(one, texts=None) for one in series]
     blocks: list[Block] = [Scatter("thumbnails", caption, x, y, pictured, equal=True)]
     if len(faces) <= ALWAYS_WRITTEN:
+        numbered = [replace(one, thumbnails=None) for one in series]
         caption = "The same map, with the number of each face."
         blocks.append(Scatter("numbers", caption, x, y, numbered, equal=True))
     places = Table(
@@ -110,31 +126,39 @@ def _charts(chart: Map, shares: Floats) -> list[Block]:
     return [*blocks, places]
 
 
+def _leading_pairs(chart: Map, measure: Floats) -> Indices:
+    """The pairs with the least measure, taking each face only once."""
+    left, chosen = measure.copy(), []
+    for _ in range(min(PAIRS, len(chart.faces) // 2)):
+        chosen.append(left.argmin())
+        left[np.isin(chart.pairs, chart.pairs[chosen[-1]]).any(axis=1)] = np.inf
+    return np.array(chosen)
+
+
 def _near(chart: Map) -> list[Block]:
-    alike, near = chart.in_pixels.argsort()[:PAIRS], chart.on_map.argsort()[:PAIRS]
+    alike, near = _leading_pairs(chart, chart.in_pixels), _leading_pairs(chart, chart.on_map)
+    twins, strangers = alike[0], near[chart.in_pixels[near].argmax()]
     typical_pixels, typical_map = np.median(chart.in_pixels), np.median(chart.on_map)
     return [
         Heading("Are faces that look alike close on the map?"),
         Text(
-            "Yes: a projection never makes a distance longer. Measured over all pixels, the most "
-            f"alike are {_named(chart, alike[0])}, {chart.in_pixels[alike[0]]:,.0f} apart. On the "
-            f"map they are {chart.on_map[alike[0]]:,.0f} apart, where the median pair is "
-            f"{typical_map:,.0f} apart. Distances are Euclidean, in gray levels."
+            "Yes: a projection never makes a distance longer. The median pair of faces is "
+            f"{typical_pixels:,.0f} apart over all pixels and {typical_map:,.0f} on the map "
+            "(Euclidean distances, in gray levels). The most alike, "
+            f"{_named(chart, twins)}, are {_distances(chart, twins)}."
         ),
-        *_pairs(chart, alike, "most_alike", "The pairs that are nearest in pixels."),
+        *_pairs(chart, alike, "most_alike", "The pairs that are nearest in pixels"),
         Text(
-            "The reverse need not hold, because the map is blind to every other axis. Its closest "
-            f"pair, {_named(chart, near[0])}, is {chart.on_map[near[0]]:,.0f} apart on the map and "
-            f"{chart.in_pixels[near[0]]:,.0f} in pixels, where the median pair is "
-            f"{typical_pixels:,.0f} apart."
+            "The reverse need not hold, because the map is blind to every other axis. Among its "
+            f"closest pairs, {_named(chart, strangers)} are {_distances(chart, strangers)}."
         ),
-        *_pairs(chart, near, "nearest", "The pairs that are nearest on the map."),
+        *_pairs(chart, near, "nearest", "The pairs that are nearest on the map"),
         Numbers({"median_map_distance": typical_map, "median_pixel_distance": typical_pixels}),
     ]
 
 
 def _far(chart: Map, space: Subspace) -> list[Block]:
-    far = chart.on_map.argsort()[::-1][:PAIRS]
+    far = _leading_pairs(chart, -chart.on_map)
     traits = _traits(chart.faces.images)
     links = [_strongest_link(traits, scores) for scores in chart.places.T]
     steps = np.array([-2, 0, 2])
@@ -149,13 +173,13 @@ def _far(chart: Map, space: Subspace) -> list[Block]:
     return [
         Heading("How do faces that lie far apart differ?"),
         Text(
-            f"The farthest pair, {_named(chart, far[0])}, is {chart.on_map[far[0]]:,.0f} apart on "
-            f"the map and {chart.in_pixels[far[0]]:,.0f} in pixels. Such faces differ in what the "
-            "two eigenfaces show: large areas of light and dark. Of four simple measures, the "
+            f"Farthest on the map are {_named(chart, far[0])}: {_distances(chart, far[0])}. Such "
+            "faces differ in what the two eigenfaces show, as drawn below. Of four simple "
+            "measures of light and dark, the "
             f"first score goes best with {links[0][0]} (correlation {links[0][1]:.2f}), and the "
             f"second with {links[1][0]} ({links[1][1]:.2f})."
         ),
-        *_pairs(chart, far, "farthest", "The pairs that are farthest apart on the map."),
+        *_pairs(chart, far, "farthest", "The pairs that are farthest apart on the map"),
         Grid(
             "The mean moved two standard deviations each way along an axis, between the real "
             "faces at the ends of that axis.",
@@ -196,6 +220,10 @@ def _named(chart: Map, pair: int) -> str:
     return "faces {} and {}".format(*chart.numbers[chart.pairs[pair]])
 
 
+def _distances(chart: Map, pair: int) -> str:
+    return f"{chart.in_pixels[pair]:,.0f} apart in pixels and {chart.on_map[pair]:,.0f} on the map"
+
+
 def _pairs(chart: Map, pairs: Indices, name: str, caption: str) -> list[Block]:
     numbers, names = chart.numbers, chart.faces.names
     rows = [
@@ -205,6 +233,6 @@ def _pairs(chart: Map, pairs: Indices, name: str, caption: str) -> list[Block]:
     pictures = [Picture(chart.faces.images[i], str(numbers[i])) for i in chart.pairs[pairs].flat]
     formats = {"On the map": ",.1f", "In pixels": ",.1f"}
     return [
-        Gallery(caption, pictures, together=2),
+        Gallery(f"{caption}, each face taken once.", pictures, together=2),
         Table(name, "Their distances.", PAIR_HEADER, rows, formats=formats),
     ]

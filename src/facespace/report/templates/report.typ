@@ -94,7 +94,7 @@
       #box(image(swatch, width: 16pt), baseline: 1pt) #name
     ]).join(h(1em))))
   }
-  image(item.svg, width: if item.tall { 15cm } else { 11.5cm }, alt: item.caption)
+  image(item.svg, width: if item.tall { 12.6cm } else { 11.5cm }, alt: item.caption)
 })
 
 #let figures = (table: data-table, chart: chart, gallery: gallery, grid: picture-grid)

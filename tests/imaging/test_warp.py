@@ -102,10 +102,10 @@ def test_quarter_turns_and_mirrors():
     assert np.array_equal(warp(image, points, 60 - points), image[::-1, ::-1])
 
 
-@given(seeds)
-def test_each_landmark_carries_its_pixel(seed):
+@given(seeds, st.sampled_from([1, 2, 5]))
+def test_each_landmark_carries_its_pixel(seed, jitter):
     rng = np.random.default_rng(seed)
-    image, source, target = noise(rng), lattice(rng, 2).round(), lattice(rng, 2).round()
+    image, source, target = noise(rng), lattice(rng, jitter).round(), lattice(rng, jitter).round()
     before, after = (tuple(points.astype(int).T[::-1]) for points in (source, target))
     assert np.array_equal(warp(image, source, target)[after], image[before])
 

@@ -50,7 +50,7 @@ def face_outline(points: Points) -> Points:
     import cv2
 
     present = points[np.isfinite(points).all(axis=1)].astype(np.float32)
-    polygon = np.asarray(cv2.convexHull(present), np.float64).reshape(-1, 2)
+    polygon: Points = np.asarray(cv2.convexHull(present), np.float64).reshape(-1, 2)
     # Another scheme of as many points would give a tangle with next to no area.
     if len(present) == len(points) == _WEBMORPH_POINTS:
         traced = points[_WEBMORPH_OUTLINE]

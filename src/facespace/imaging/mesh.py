@@ -9,11 +9,15 @@ from facespace.arrays import Array, Floats, Indices, Points
 from facespace.errors import FacespaceError
 from facespace.imaging import similarity
 
+# A folded share above this shows as a crease.
+VISIBLE_FOLDS = 0.001
+
 _BORDER_POINTS = 16
 # The border's distance from the landmarks, in units of their extent: room for hair to follow.
 _MOST_MARGIN = 0.6
 _LEAST_MARGIN = 0.05
-_HULL_LIFT = 100.0
+# Enough to keep the hull's edges, save those of slivers, which would fold at the least move.
+_HULL_LIFT = 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +100,7 @@ def build_mesh(mean_shape: Points, size: tuple[int, int]) -> Mesh:
 
 
 def build_hull_mesh(shape: Points, size: tuple[int, int]) -> Mesh:
-    """A mesh that keeps the convex hull's edges, so that inside them the border has no effect."""
+    """A mesh whose border keeps out of the points' convex hull, wherever the frame lies."""
     low, high, extent = _bounds(shape)
     angles = np.arange(_BORDER_POINTS) * (2 * np.pi / _BORDER_POINTS)
     ring = np.column_stack([np.cos(angles), np.sin(angles)])

@@ -21,7 +21,7 @@ def fill_missing(shapes: Points) -> Points:
     A shape with no points at all becomes the mean shape.
     """
     shapes = np.array(shapes, np.float64)
-    missing = ~np.isfinite(shapes).all(axis=2)
+    missing = ~np.isfinite(shapes.sum(axis=2))
     if not missing.any():
         return shapes
     if missing.all(axis=0).any():
@@ -48,7 +48,7 @@ def complete_shape(points: Points, mean_shape: Points, axes: Floats) -> Points:
 
     `axes` is (k, 2p): directions of variation about `mean_shape`, each as long as its deviation.
     """
-    present = np.isfinite(points).all(axis=1)
+    present = np.isfinite(points.sum(axis=1))
     pose = similarity.fit_similarity(mean_shape, points)
     deviation = similarity.apply(similarity.invert(pose), points) - mean_shape
     # The pose fitted to part of a face is a little off, so the model may correct it freely.

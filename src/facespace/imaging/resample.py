@@ -6,21 +6,24 @@ from facespace.arrays import Floats, Pixels
 from facespace.imaging import similarity
 
 # Bilinear sampling sees every pixel down to about this scale; below it, detail would alias.
-_LEAST_PLAIN_SCALE = 0.8
+LEAST_PLAIN_SCALE = 0.8
 
 
-def warp_affine(image: Pixels, matrix: Floats, size: tuple[int, int]) -> Pixels:
+def warp_affine(
+    image: Pixels, matrix: Floats, size: tuple[int, int], *, cubic: bool = False
+) -> Pixels:
     """The image under the (2, 3) source-to-output `matrix`, as (width, height) and its own dtype.
 
-    The edge is replicated. An image that shrinks is area-averaged first.
+    Sampling is bilinear or bicubic, and the edge is replicated. An image that shrinks is
+    area-averaged first.
     """
     import cv2
 
     backward = similarity.invert(np.asarray(matrix, np.float64))
     scale = 1 / np.sqrt(abs(np.linalg.det(backward[:, :2])))
-    if scale < _LEAST_PLAIN_SCALE:
+    if scale < LEAST_PLAIN_SCALE:
         image, backward = _shrink_used_part(image, backward, size, scale)
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    flags = (cv2.INTER_CUBIC if cubic else cv2.INTER_LINEAR) | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(image, backward, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
 

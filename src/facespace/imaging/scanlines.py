@@ -63,9 +63,9 @@ class Raster:
         if self._covering is None:
             per_run = (self._sum_along(maps) + base.T[..., None]).astype(np.float32)
         else:
-            maps = (maps + base.T[..., None]).astype(np.float32)
+            table = (maps + base.T[..., None]).astype(np.float32)
             # Between two crossings at one pixel lies an empty run, whose sum names no triangle.
-            per_run = maps.take(self._covering, axis=2, mode="clip")
+            per_run = table.take(self._covering, axis=2, mode="clip")
         slopes, offsets, constants = per_run
         offsets *= self._rows
         offsets += constants

@@ -7,7 +7,7 @@ import numpy as np
 from facespace.arrays import Array, Floats, Pixels, Points
 from facespace.errors import FacespaceError
 from facespace.imaging import similarity
-from facespace.imaging.mesh import Mesh, build_hull_mesh
+from facespace.imaging.mesh import VISIBLE_FOLDS, Mesh, build_hull_mesh
 from facespace.imaging.scanlines import Raster, Runs
 
 # Few enough pixels for their coordinates to stay in cache, and enough for OpenCV to use threads.
@@ -36,7 +36,11 @@ def warp(image: Pixels, source_points: Points, target_points: Points) -> Pixels:
     if similarity.is_mirrored(source, target):
         image, source = image[:, ::-1], (width - 1, 0) + source * (-1, 1)
     halfway = (similarity.align_shapes(source, target) + target) / 2
-    return Warper(build_hull_mesh(halfway, (width, height))).between(image, source, target)
+    mesh = build_hull_mesh(halfway, (width, height))
+    if mesh.folded_share(target) > VISIBLE_FOLDS:
+        # A landmark inside a fold would miss its place, and a shape never folds its own mesh.
+        mesh = build_hull_mesh(target, (width, height))
+    return Warper(mesh).between(image, source, target)
 
 
 class Warper:
@@ -91,7 +95,8 @@ class Warper:
 
         width, height = self.mesh.size
         # OpenCV would round the coordinates of a float64 image to 1/32 pixel.
-        pixels = np.ascontiguousarray(image, np.uint8 if image.dtype == np.uint8 else np.float32)
+        dtype = np.uint8 if image.dtype == np.uint8 else np.float32
+        pixels: Pixels = np.ascontiguousarray(image, dtype)
         warped = np.empty((height, width, *image.shape[2:]), pixels.dtype)
         kernel = cv2.INTER_CUBIC if self.cubic else cv2.INTER_LINEAR
         step = _BAND_PIXELS // width

@@ -1,0 +1,44 @@
+"""Average faces in shape and color: all of them, or one average per value of a column.
+
+The landmarks and the settings are written beside each average.
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from facespace.cli import options, stimulus_options
+from facespace.cli.outcome import Outcome
+from facespace.faces.sources import split_choice
+from facespace.stimuli.averaging import average, averages
+from facespace.stimuli.results import png_path
+from facespace.stimuli.subjects import open_subjects
+
+EXAMPLE = """
+facespace average photos/ -o average.png
+facespace average photos/ --labels info.csv --by sex -o averages
+facespace average people/ --by label -o averages
+"""
+
+
+def configure(parser: ArgumentParser) -> None:
+    options.add_data(parser, prepare=False)
+    options.add_output(
+        parser, "PNG|DIR", "a PNG file; with --by, a folder for an average per value"
+    )
+    parser.add_argument("--texture", action="store_true", help="restore the skin's fine detail")
+    stimulus_options.add_align(parser, "how shapes are laid over each other", "procrustes")
+    stimulus_options.add_frame(parser)
+
+
+def run(args: Namespace) -> Outcome:
+    column, args.by = args.by, None
+    if column is not None:
+        if args.labels and column != "label" and split_choice(args.labels)[1] is None:
+            args.labels += f":{column}"
+        faces = stimulus_options.open_faces(args)
+        groups = averages(faces, column, align=args.align, texture=args.texture)
+        return stimulus_options.write(stimulus_options.framed(groups, args), args)
+    path = png_path(args.output)
+    faces = stimulus_options.open_faces(args)
+    mean = open_subjects(average(faces, align=args.align, texture=args.texture))
+    saved = stimulus_options.framed(mean, args)[0].save(path, overwrite=args.overwrite)
+    return stimulus_options.outcome([saved], faces, args)

@@ -1,0 +1,63 @@
+"""Hide everything outside the face, behind a color or transparency.
+
+The luminance that each face has inside its mask is measured in linear light and reported.
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from facespace.cli import options, stimulus_options
+from facespace.cli.outcome import Outcome
+from facespace.imaging.mask import FEATHER, SHRINK
+from facespace.stimuli.masking import BACKGROUND, mask
+
+EXAMPLE = """
+facespace mask photos/ --background transparent -o cutouts
+facespace mask photos/ --align procrustes --crop --equal-luminance -o stimuli
+"""
+
+
+def configure(parser: ArgumentParser) -> None:
+    options.add_data(parser, prepare=False)
+    options.add_output(parser, "DIR", "the folder for the masked faces")
+    parser.add_argument(
+        "--background",
+        default=BACKGROUND,
+        metavar="COLOR",
+        help=f"transparent, a name, or a code such as '#fafafa' (default: {BACKGROUND})",
+    )
+    light = parser.add_mutually_exclusive_group()
+    light.add_argument(
+        "--equal-luminance",
+        dest="luminance",
+        action="store_const",
+        const="equal",
+        help="bring every face to the set's mean luminance",
+    )
+    light.add_argument(
+        "--luminance", type=options.share, metavar="SHARE", help="or to this share of white's"
+    )
+    for name, default, help in (
+        ("--shrink", SHRINK, "draw the outline in by this share of the face's size"),
+        ("--feather", FEATHER, "fade over this share to either side of it"),
+    ):
+        parser.add_argument(
+            name,
+            type=stimulus_options.amount,
+            default=default,
+            metavar="SHARE",
+            help=f"{help} (default: {default:g})",
+        )
+    stimulus_options.add_align(parser, "move every face to the set's mean position")
+    stimulus_options.add_frame(parser, margin=0.1)
+
+
+def run(args: Namespace) -> Outcome:
+    faces = stimulus_options.framed(stimulus_options.open_faces(args), args, args.align)
+    pictures = mask(
+        faces,
+        background=args.background,
+        luminance=args.luminance,
+        shrink=args.shrink,
+        feather=args.feather,
+    )
+    return stimulus_options.write(pictures, args)

@@ -1,0 +1,69 @@
+"""Move faces along the difference between two averages, or along an axis of a model.
+
+An amount of 100% is the whole difference, or one standard deviation of the axis.
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from facespace.cli import options, stimulus_options
+from facespace.cli.outcome import Outcome
+from facespace.errors import FacespaceError
+from facespace.stimuli.averaging import one_face
+from facespace.stimuli.results import Stimuli
+from facespace.stimuli.subjects import open_subjects
+from facespace.stimuli.transforming import AMOUNT, transform
+
+EXAMPLE = """
+facespace transform photos/ --from female.png --to male.png --amount -50%,50% -o sex
+facespace transform photos/ --from young/ --to old/ --shape 100% --color 0 -o aged
+facespace transform photos/ --model faces.facespace --axis shape_3 --amount -2,2 -o axis
+"""
+
+
+def configure(parser: ArgumentParser) -> None:
+    options.add_data(parser, prepare=False)
+    options.add_output(parser, "DIR", "the folder for the transformed faces")
+    group = parser.add_argument_group("direction")
+    group.add_argument("--from", dest="start", metavar="FACE", help="an image, or a set to average")
+    group.add_argument("--to", dest="end", metavar="FACE", help="the same, for the other end")
+    group.add_argument("--model", help="an appearance model, in place of --from and --to")
+    group.add_argument(
+        "--axis", action="append", help="an axis of the model, such as shape_3 or appearance_1"
+    )
+    stimulus_options.add_amounts(parser, f"for shape and color alike (default: {AMOUNT:g})")
+    stimulus_options.add_frame(parser)
+
+
+def run(args: Namespace) -> Outcome:
+    start, end = _ends(args)
+    faces = stimulus_options.open_faces(args)
+    both = args.amount or [AMOUNT]
+
+    def make(shape: float, color: float) -> Stimuli:
+        return transform(
+            faces,
+            start,
+            end,
+            shape=shape,
+            color=color,
+            align=args.align,
+            whole_image=args.whole_image,
+        )
+
+    pictures = stimulus_options.at_each_amount(make, args.shape or both, args.color or both)
+    return stimulus_options.write(stimulus_options.framed(pictures, args), args)
+
+
+def _ends(args: Namespace) -> list[Stimuli]:
+    given = [option is not None for option in (args.start, args.end, args.model, args.axis)]
+    if given == [True, True, False, False]:
+        sets = [stimulus_options.open_reference(path, args) for path in (args.start, args.end)]
+        return [each.holding([one_face(each)]) for each in sets]
+    if given == [False, False, True, True]:
+        from facespace.models.file import load_model
+        from facespace.stimuli.axes import axis_ends
+
+        return list(map(open_subjects, axis_ends(load_model(args.model), *args.axis)))
+    raise FacespaceError(
+        "A transform needs a direction. Give --from and --to, or --model and --axis."
+    )

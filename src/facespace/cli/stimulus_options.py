@@ -1,0 +1,149 @@
+"""What the stimulus commands share."""
+
+import re
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable, Sequence
+from functools import reduce
+from operator import add
+
+from facespace.cli import options
+from facespace.cli.outcome import Outcome
+from facespace.cli.text import counted
+from facespace.errors import FacespaceError
+from facespace.faces.opening import open_photos
+from facespace.stimuli.alignment import Alignment
+from facespace.stimuli.framing import reframe
+from facespace.stimuli.results import Saved, Stimuli
+from facespace.stimuli.subjects import open_subjects
+
+
+def amount(text: str) -> float:
+    """`-0.5` or `-50%`."""
+    try:
+        return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        raise ArgumentTypeError(f"{text!r} is not an amount such as 0.5 or -50%") from None
+
+
+def _amounts(text: str) -> list[float]:
+    return [amount(part.strip()) for part in text.split(",")]
+
+
+def _alignment(text: str) -> Alignment | str:
+    if pair := re.fullmatch(r"(\d{1,9}),(\d{1,9})", text):
+        return int(pair[1]), int(pair[2])
+    if text not in ("procrustes", "pupils"):
+        raise ArgumentTypeError(f"{text!r} is not procrustes, pupils, or two points such as 0,1")
+    return text
+
+
+def add_align(parser: ArgumentParser, help: str, default: str | None = None) -> None:
+    parser.add_argument(
+        "--align",
+        type=_alignment,
+        default=default,
+        metavar="procrustes|pupils|I,J",
+        help=f"{help}: by all points, the pupils, or two points counted from 0 "
+        f"(default: {default or 'no alignment'})",
+    )
+
+
+def add_frame(parser: ArgumentParser, margin: float = 0.35) -> None:
+    parser.set_defaults(default_margin=margin)
+    group = parser.add_argument_group("framing (default: each picture keeps its size)")
+    group.add_argument("--crop", action="store_true", help="cut one box around all the faces")
+    group.add_argument(
+        "--margin",
+        type=amount,
+        metavar="SHARE",
+        help=f"crop with this much room around the faces (default: {margin:g})",
+    )
+    group.add_argument("--size", metavar="WIDTHxHEIGHT", help="fit the pictures into this size")
+    # argparse would take -50% for an option, as it takes only plain negative numbers for values.
+    parser._negative_number_matcher = re.compile(r"-\.?\d")
+
+
+def add_amounts(parser: ArgumentParser, amount_help: str) -> None:
+    group = parser.add_argument_group(
+        "amounts (0.5 or 50%; a list such as -50%,50% gives a folder each)".replace("%", "%%")
+    )
+    group.add_argument("--amount", type=_amounts, help=amount_help)
+    group.add_argument("--shape", type=_amounts, metavar="AMOUNT", help="the amount for shape")
+    group.add_argument("--color", type=_amounts, metavar="AMOUNT", help="the amount for color")
+    parser.add_argument(
+        "--whole-image", action="store_true", help="change the color of hair and background too"
+    )
+    add_align(parser, "how shapes are compared", "procrustes")
+
+
+def at_each_amount(
+    make: Callable[[float, float], Stimuli], shapes: list[float], colors: list[float]
+) -> Stimuli:
+    """The pictures for one pair of amounts, or for several in a folder each."""
+    count = max(len(shapes), len(colors))
+    if {len(shapes), len(colors)} - {1, count}:
+        raise FacespaceError(
+            f"There are {len(shapes)} amounts for shape and {len(colors)} for color. Give as many "
+            "of each, or a single one for either."
+        )
+    if count == 1:
+        return make(shapes[0], colors[0])
+    pairs = zip(shapes * (count // len(shapes)), colors * (count // len(colors)), strict=True)
+
+    def folder(shape: float, color: float) -> str:
+        if len(shapes) > 1 and len(colors) > 1 and shapes != colors:
+            return f"shape_{_in_words(shape)}_color_{_in_words(color)}"
+        return _in_words(shape if len(shapes) > 1 else color)
+
+    return reduce(add, (make(*pair).below(folder(*pair)) for pair in dict.fromkeys(pairs)))
+
+
+def _in_words(amount: float) -> str:
+    """`minus50`: a folder whose name began with a sign would be taken for an option."""
+    return f"{amount * 100:+g}".replace("-", "minus").replace("+", "plus") if amount else "0"
+
+
+def open_faces(args: Namespace) -> Stimuli:
+    return open_subjects(options.open_data(args))
+
+
+def open_reference(path: str, args: Namespace) -> Stimuli:
+    """A face or set to compare with. Its landmarks lie beside it, or else where DATA's do."""
+    given = args.landmarks[0] if args.landmarks else None
+    photos = open_photos(path, landmarks=given if given == "auto" else None, skip_bad=args.skip_bad)
+    if photos[0].landmarks is None and given not in (None, "auto"):
+        photos = open_photos(path, landmarks=given, skip_bad=args.skip_bad)
+    return open_subjects(photos)
+
+
+def framed(faces: Stimuli, args: Namespace, align: Alignment | None = None) -> Stimuli:
+    crop = args.default_margin if args.crop and args.margin is None else args.margin
+    return reframe(faces, align=align, crop=crop, size=args.size)
+
+
+def write(pictures: Stimuli, args: Namespace) -> Outcome:
+    return outcome(pictures.save(args.output, overwrite=args.overwrite), pictures, args)
+
+
+def outcome(saved: Sequence[Saved], faces: Stimuli, args: Namespace) -> Outcome:
+    where = saved[0].image if len(saved) == 1 else args.output
+    lines = [f"Wrote {counted(len(saved), 'picture')} with landmarks and settings to {where}."]
+    if (clipped := max(each.measured["clipped"] for each in saved)) >= 5e-5:
+        most = "At most " if len(saved) > 1 else ""
+        lines.append(f"{most}{clipped:.2%} of a picture's pixels were out of range and clipped.")
+    if "luminance" in saved[0].measured:
+        low, high = (pick(each.measured["luminance"] for each in saved) for pick in (min, max))
+        spread = f", a spread of {2 * (high - low) / (high + low):.2%}" if high else ""
+        lines.append(f"Luminance inside the mask: {low:.4f} to {high:.4f}{spread}.")
+    files = [
+        {
+            "image": str(each.image),
+            "landmarks": str(each.landmarks),
+            "settings": str(each.settings),
+            **each.measured,
+        }
+        for each in saved
+    ]
+    skipped = [name for name, _ in faces.skipped]
+    data = {"output": args.output, "count": len(saved), "files": files, "skipped": skipped}
+    return Outcome("\n".join(lines), data)

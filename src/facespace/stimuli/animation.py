@@ -1,0 +1,78 @@
+"""Save a series of pictures, such as a morph, as one animated file."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from facespace import __version__
+from facespace.arrays import to_uint8
+from facespace.errors import FacespaceError, listing
+from facespace.formats.outputs import Outputs
+from facespace.parallel import map_threads
+from facespace.stimuli.results import Stimuli, StrPath, encode_settings
+
+FPS = 10.0
+# Pillow holds all frames while it encodes them.
+MOST_PIXELS = 300_000_000
+_OPTIONS: dict[str, dict[str, Any]] = {
+    ".gif": {"format": "GIF"},
+    ".webp": {"format": "WEBP", "quality": 95, "method": 2},
+    ".png": {"format": "PNG", "compress_level": 1},
+    ".apng": {"format": "PNG", "compress_level": 1},
+}
+SUFFIXES = tuple(_OPTIONS)
+
+
+def save_animation(
+    frames: Stimuli, path: StrPath, *, fps: float = FPS, overwrite: bool = False
+) -> Path:
+    """Write the pictures as a GIF, WebP or animated PNG that runs there and back without end.
+
+    Only PNG is lossless. The settings are saved beside it; landmarks are not.
+    """
+    path = Path(path)
+    _check(frames, path, fps)
+    options = _OPTIONS[path.suffix.lower()]
+    with Outputs(path.parent, overwrite=overwrite, inputs=frames.inputs) as outputs:
+        pixels = map_threads(lambda face: to_uint8(face.read()), frames.recipes, "Drawing frames")
+        images = [Image.fromarray(each) for each in pixels]
+        if options["format"] == "GIF":
+            images = _on_one_palette(images)
+        first, *rest = images + images[-2:0:-1]
+        buffer = io.BytesIO()
+        first.save(
+            buffer, save_all=True, append_images=rest, duration=1000 / fps, loop=0, **options
+        )
+        steps = [recipe.steps for recipe in frames.recipes]
+        settings = {"facespace": __version__, "fps": fps, "frames": steps}
+        outputs.write(f"{path.name}.json", encode_settings(settings))
+        return outputs.write(path.name, buffer.getvalue())
+
+
+def _check(frames: Stimuli, path: Path, fps: float) -> None:
+    if path.suffix.lower() not in SUFFIXES:
+        raise FacespaceError(f"{path} is not an animation's name. End it in {listing(SUFFIXES)}.")
+    if not 0.1 <= fps <= 50:
+        raise FacespaceError(f"{fps:g} frames a second cannot be shown. Give 0.1 to 50.")
+    sizes = {recipe.size for recipe in frames.recipes}
+    if len(sizes) != 1:
+        raise FacespaceError("An animation needs pictures of one size. Reframe them first.")
+    width, height = sizes.pop()
+    if width * height * len(frames) > MOST_PIXELS:
+        raise FacespaceError(
+            f"{len(frames)} frames of {width}x{height} are over the limit of {MOST_PIXELS:,} "
+            "pixels for an animation. Give fewer --steps, a smaller --size, or a folder."
+        )
+
+
+def _on_one_palette(images: list[Image.Image]) -> list[Image.Image]:
+    """A palette of its own for each frame would flicker."""
+    if all(image.mode == "L" for image in images):
+        return images
+    images = [image.convert("RGB") for image in images]
+    samples = [np.asarray(image.resize((96, 96), Image.Resampling.NEAREST)) for image in images]
+    palette = Image.fromarray(np.vstack(samples)).quantize()
+    return [image.quantize(palette=palette) for image in images]

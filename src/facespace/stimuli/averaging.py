@@ -1,0 +1,127 @@
+"""Average faces in shape and color."""
+
+import logging
+import re
+import threading
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from facespace.arrays import Floats, Pixels
+from facespace.errors import FacespaceError
+from facespace.faces.photos import one_spelling
+from facespace.formats.landmarks.record import Size
+from facespace.formats.names import natural_key
+from facespace.formats.tables import find_column
+from facespace.imaging.mask import face_mask
+from facespace.parallel import map_threads
+from facespace.stimuli.alignment import Alignment, common_size, mean_shape
+from facespace.stimuli.blending import Blend
+from facespace.stimuli.reshaping import coverage, reshape, warper_to
+from facespace.stimuli.results import Drawn, Recipe, Stimuli, Stimulus
+from facespace.stimuli.subjects import Subjects, subjects
+
+log = logging.getLogger(__name__)
+
+_NOT_IN_FILE_NAMES = re.compile(r'[/\\:*?"<>|\x00-\x1f]')
+_LONGEST_NAME = 60
+
+
+def average(faces: Subjects, *, align: Alignment = "procrustes", texture: bool = False) -> Stimulus:
+    """The faces warped to their mean shape and averaged, at the size that most of them have.
+
+    `align` is "procrustes", "pupils" or the numbers of two points. `texture` restores the fine
+    detail of the skin, which averaging smooths away. Memory does not grow with the number of faces.
+    """
+    opened = subjects(faces)
+    size = common_size(opened.recipes)
+    return _average("average.png", opened.recipes, size, align, texture).make(opened.inputs)
+
+
+def averages(
+    faces: Subjects, by: str = "label", *, align: Alignment = "procrustes", texture: bool = False
+) -> Stimuli:
+    """One average per value of the table column `by`, or per label, each named after its value."""
+    opened = subjects(faces)
+    headings = dict.fromkeys(heading for recipe in opened.recipes for heading in recipe.row)
+    if by != "label" and list(headings) == ["label"]:
+        raise FacespaceError(f"No table gives the faces a {by!r}. Name one with --labels.")
+    column = find_column(headings, by, "The table of these faces")
+    values = one_spelling([recipe.row.get(column, "") for recipe in opened.recipes])
+    groups = defaultdict(list)
+    for value, recipe in zip(values, opened.recipes, strict=True):
+        groups[value].append(recipe)
+    blank = groups.pop("", [])
+    if not groups:
+        raise FacespaceError(
+            f"No face has a value under {column!r}. Give a table with --labels, and its column "
+            "with --by."
+        )
+    if blank:
+        log.warning("%d of the faces have no %s and are in no average.", len(blank), column)
+    ordered, size = sorted(groups, key=natural_key), common_size(opened.recipes)
+    recipes = [
+        _average(name, groups[value], size, align, texture, {column: value})
+        for name, value in zip(_file_names(ordered), ordered, strict=True)
+    ]
+    turn = threading.Lock()
+
+    def in_turn(recipe: Recipe) -> Drawn:
+        # One average keeps every core busy, so several at once would only take more memory.
+        with turn:
+            return recipe.draw()
+
+    return opened.holding(replace(each, draw=partial(in_turn, each)) for each in recipes)
+
+
+def one_face(faces: Stimuli) -> Recipe:
+    """The only face of a set, or else its average, with the pixels at hand for repeated use."""
+    return (faces[0] if len(faces) == 1 else average(faces)).recipe()
+
+
+def _average(
+    name: str,
+    faces: Sequence[Recipe],
+    size: Size,
+    align: Alignment,
+    texture: bool,
+    group: dict[str, str] | None = None,
+) -> Recipe:
+    landmarks = faces[0].landmarks.moved(mean_shape(faces, size, align))
+    step = {
+        "step": "average",
+        "group": group,
+        "count": len(faces),
+        "align": align,
+        "texture": texture,
+        "faces": [face.steps for face in faces],
+    }
+    draw = partial(_draw, faces, landmarks.points, size, texture)
+    return Recipe(name, landmarks, size, draw, (step,), group or {})
+
+
+def _draw(faces: Sequence[Recipe], shape: Floats, size: Size, texture: bool) -> Drawn:
+    warper, blend = warper_to(shape, size), Blend(size, texture=texture)
+    shape = warper.mesh.mean_shape
+
+    def in_mean_shape(face: Recipe) -> tuple[Pixels, Floats]:
+        image = reshape(face.read(), face.points, shape, warper)
+        return image, coverage(face.size, face.points, shape, warper)
+
+    for image, weight in map_threads(in_mean_shape, faces, "Averaging"):
+        blend.add(image, weight)
+    return Drawn(blend.textured_mean(face_mask(shape, size)) if texture else blend.mean())
+
+
+def _file_names(values: Sequence[str]) -> list[str]:
+    """A distinct plain file name for each value, which is the user's text and may hold anything."""
+    names: dict[str, str] = {}
+    for value in values:
+        stem = _NOT_IN_FILE_NAMES.sub("_", value).lstrip("._ ")[:_LONGEST_NAME] or "group"
+        name, number = stem, 1
+        while name.casefold() in names:
+            number += 1
+            name = f"{stem} ({number})"
+        names[name.casefold()] = f"{name}.png"
+    return list(names.values())

@@ -1,0 +1,67 @@
+"""A running weighted mean of images in one shape, which can keep their fine texture."""
+
+from itertools import pairwise
+
+import cv2
+import numpy as np
+
+from facespace.arrays import Floats, Pixels
+from facespace.formats.images import with_color
+
+# In pixels: the blurs that split off the three finest bands, where blending loses most.
+_BAND_BLURS = (0.8, 1.6, 3.2)
+# A band's amplitude is pooled over this many of its blurs, so skin and eyes get their own gain.
+_POOLING = 4
+_MOST_GAIN = 6.0
+
+
+class Blend:
+    """Sums in sRGB, in memory that does not depend on the number of images."""
+
+    def __init__(self, size: tuple[int, int], *, texture: bool = False) -> None:
+        self._weight: Floats = np.zeros(size[::-1], np.float32)
+        self._planes = [np.zeros_like(self._weight)]
+        self._amplitudes = [np.zeros_like(self._weight) for _ in _BAND_BLURS] if texture else []
+
+    def add(self, image: Pixels, weight: Floats | float) -> None:
+        """Add a gray or RGB image with a weight, or one per pixel. Any color makes the mean color."""
+        if image.ndim == 3 and len(self._planes) == 1:
+            self._planes = [self._planes[0].copy() for _ in range(3)]
+        planes = cv2.split(image) if image.ndim == 3 else [image] * len(self._planes)
+        for total, plane in zip(self._planes, planes, strict=True):
+            total += plane * weight
+        self._weight += weight
+        if self._amplitudes:
+            for total, band in zip(self._amplitudes, _bands(image), strict=True):
+                total += abs(band) * weight
+
+    def mean(self) -> Pixels:
+        return cv2.merge([total / self._weight for total in self._planes])
+
+    def textured_mean(self, mask: Floats) -> Floats:
+        """The mean, with each fine band inside the mask as strong as in the images on average.
+
+        Only lightness is restored: amplifying what is left of the color detail gives speckle.
+        """
+        mean = self.mean()
+        added = np.zeros_like(self._weight)
+        for total, band, blur in zip(self._amplitudes, _bands(mean), _BAND_BLURS, strict=True):
+            wanted = _blurred(total / self._weight, _POOLING * blur)
+            left = _blurred(abs(band), _POOLING * blur)
+            added += band * ((wanted / (left + 1e-6)).clip(1, _MOST_GAIN) - 1)
+        return mean + per_channel(added * mask, mean)
+
+
+def per_channel(values: Floats, image: Pixels) -> Pixels:
+    """Values per pixel in a shape that combines with the image, gray or color."""
+    return values if image.ndim == 2 else cv2.merge([values] * image.shape[2])
+
+
+def _bands(image: Pixels) -> list[Floats]:
+    gray = with_color(image.astype(np.float32, copy=False), False)
+    levels = [gray, *(_blurred(gray, blur) for blur in _BAND_BLURS)]
+    return [finer - coarser for finer, coarser in pairwise(levels)]
+
+
+def _blurred(plane: Floats, blur: float) -> Pixels:
+    return cv2.GaussianBlur(plane, (0, 0), blur)

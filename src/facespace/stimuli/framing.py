@@ -1,0 +1,89 @@
+"""Give a set of faces one position, one crop and one size."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from facespace.arrays import Floats, Points
+from facespace.errors import FacespaceError, listing
+from facespace.faces.preparation import parse_size
+from facespace.formats.landmarks.record import Size
+from facespace.imaging import similarity
+from facespace.imaging.mask import face_outline
+from facespace.imaging.resample import warp_affine
+from facespace.stimuli.alignment import Alignment, common_size, fit, fitting, mean_shape
+from facespace.stimuli.results import Drawn, Recipe, Settings, Stimuli
+from facespace.stimuli.subjects import Subjects, subjects
+
+
+def reframe(
+    faces: Subjects,
+    *,
+    align: Alignment | None = None,
+    crop: float | None = None,
+    size: str | Size | None = None,
+) -> Stimuli:
+    """The faces moved, cropped and resized in one resampling, without distortion.
+
+    `align` lays every face over the set's mean shape. `crop` cuts one box for the whole set, around
+    every face's outline and a margin of this share of their extent. `size` is (width, height); a
+    picture of other proportions is widened, not cut.
+    """
+    opened = subjects(faces)
+    recipes = opened.recipes
+    if align is None and crop is None and size is None:
+        return opened
+    poses: list[Floats] = [np.eye(2, 3)] * len(recipes)
+    frames = [recipe.size for recipe in recipes]
+    if align is not None:
+        frames = [common_size(recipes)] * len(recipes)
+        mean = mean_shape(recipes, frames[0], align)
+        poses = [fit(recipe.points, mean, align) for recipe in recipes]
+    boxes = [((0, 0), frame) for frame in frames]
+    if crop is not None:
+        shapes = [
+            similarity.apply(pose, each.points) for pose, each in zip(poses, recipes, strict=True)
+        ]
+        boxes = [_box(np.concatenate(list(map(face_outline, shapes))), crop, frames)] * len(recipes)
+    results = []
+    for recipe, pose, (corner, box) in zip(recipes, poses, boxes, strict=True):
+        final = box if size is None else parse_size(size)
+        step = {
+            "step": "reframe",
+            "align": align,
+            "crop": crop,
+            "box": (*corner, *box),
+            "size": final,
+        }
+        matrix = similarity.compose(fitting(corner, box, final), pose)
+        results.append(moved(recipe, matrix, final, step))
+    return opened.holding(results)
+
+
+def moved(face: Recipe, matrix: Floats, size: Size, step: Settings) -> Recipe:
+    """The face under a similarity, in a frame of this size."""
+
+    def draw() -> Drawn:
+        image, measures = face.draw()
+        pixels = image.astype(np.float32, copy=False)
+        return Drawn(warp_affine(pixels, matrix, size, cubic=True), measures)
+
+    return replace(face.then(step, draw, similarity.apply(matrix, face.points)), size=size)
+
+
+def _box(points: Points, margin: float, frames: Sequence[Size]) -> tuple[Size, Size]:
+    """The corner and size of the pixels around the points, within the frame."""
+    if not 0 <= margin <= 10:
+        raise FacespaceError(f"A crop's margin cannot be {margin}. Give a share such as 0.2.")
+    if len(set(frames)) > 1:
+        sizes = listing((f"{width}x{height}" for width, height in dict.fromkeys(frames)), 3)
+        raise FacespaceError(
+            f"One crop cannot fit photos of different sizes ({sizes}). Align them first, as with "
+            "`facespace mask --align procrustes`, or crop them one at a time."
+        )
+    room = margin * np.ptp(points, axis=0).max()
+    last = np.subtract(frames[0], 1)
+    left, top = np.floor(points.min(axis=0) - room).clip(0, last).astype(int).tolist()
+    right, bottom = np.ceil(points.max(axis=0) + room).clip(0, last).astype(int).tolist()
+    return (left, top), (right - left + 1, bottom - top + 1)

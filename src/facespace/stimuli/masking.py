@@ -1,0 +1,109 @@
+"""Hide everything outside the face, and give a set of faces one luminance."""
+
+import logging
+from typing import Literal, TypeAlias
+
+import numpy as np
+from PIL import ImageColor
+
+from facespace.arrays import Floats, Pixels, to_uint8
+from facespace.errors import FacespaceError
+from facespace.formats.images import with_color
+from facespace.imaging.mask import FEATHER, SHRINK, face_mask
+from facespace.parallel import map_threads
+from facespace.stimuli.blending import per_channel
+from facespace.stimuli.luminance import mean_luminance, with_luminance
+from facespace.stimuli.results import Drawn, Recipe, Settings, Stimuli
+from facespace.stimuli.subjects import Subjects, subjects
+
+log = logging.getLogger(__name__)
+
+Color: TypeAlias = tuple[int, int, int]
+BACKGROUND = "gray"
+_MOST_EDGE = 0.25
+_LUMINANCE_TOLERANCE = 0.005
+
+
+def mask(
+    faces: Subjects,
+    *,
+    background: str | Color = BACKGROUND,
+    luminance: float | Literal["equal"] | None = None,
+    shrink: float = SHRINK,
+    feather: float = FEATHER,
+) -> Stimuli:
+    """Each face alone on a background: a CSS color, an RGB triple or "transparent".
+
+    `luminance` is "equal" to bring every face to the set's mean, or a relative luminance from 0
+    to 1. The outline is drawn in by `shrink` and fades over `feather` to either side, both as
+    shares of the face's size.
+    """
+    if not (abs(shrink) <= _MOST_EDGE and 0 <= feather <= _MOST_EDGE):
+        raise FacespaceError(
+            f"A mask cannot shrink by {shrink:g} and feather by {feather:g}. Both are shares of "
+            f"the face's size, up to {_MOST_EDGE:g}; a negative shrink widens the mask."
+        )
+    if luminance not in (None, "equal") and (isinstance(luminance, str) or not 0 < luminance < 1):
+        raise FacespaceError(f"The luminance {luminance!r} is neither `equal` nor between 0 and 1.")
+    step: Settings = {
+        "step": "mask",
+        "background": _color(background),
+        "shrink": shrink,
+        "feather": feather,
+        "luminance": luminance,
+    }
+    opened = subjects(faces)
+
+    def own_luminance(face: Recipe) -> float:
+        return mean_luminance(face.read(), _weights(face, step))
+
+    if luminance == "equal":
+        measured = map_threads(own_luminance, opened.recipes, "Measuring luminance")
+        step["luminance"] = sum(measured) / len(opened)
+    return opened.holding(_masked(face, step) for face in opened.recipes)
+
+
+def _masked(face: Recipe, step: Settings) -> Recipe:
+    def draw() -> Drawn:
+        image, weights, target = face.read(), _weights(face, step), step["luminance"]
+        if target:
+            image = with_luminance(image, weights, target)
+        reached = mean_luminance(to_uint8(image), weights)
+        if target and abs(reached / target - 1) > _LUMINANCE_TOLERANCE:
+            log.warning("%s reaches a luminance of %.4f, not %.4f.", face.name, reached, target)
+        return Drawn(_on_background(image, weights, step["background"]), {"luminance": reached})
+
+    return face.then(step, draw)
+
+
+def _weights(face: Recipe, step: Settings) -> Floats:
+    weights = face_mask(face.points, face.size, shrink=step["shrink"], feather=step["feather"])
+    if not weights.any():
+        raise FacespaceError(
+            f"The landmarks of {face.name} lie outside its image. Check that they belong to it."
+        )
+    return weights
+
+
+def _on_background(image: Pixels, weights: Floats, color: Color | Literal["transparent"]) -> Floats:
+    image = image.astype(np.float32, copy=False)
+    if color == "transparent":
+        # What is hidden is erased too, so that no viewer can bring it back.
+        return np.dstack([image * per_channel(np.sign(weights), image), 255 * weights])
+    image = with_color(image, image.ndim == 3 or len(set(color)) > 1)
+    background = np.array(color if image.ndim == 3 else color[0], np.float32)
+    return background + (image - background) * per_channel(weights, image)
+
+
+def _color(background: str | Color) -> Color | Literal["transparent"]:
+    if background == "transparent":
+        return "transparent"
+    try:
+        color = ImageColor.getrgb(background) if isinstance(background, str) else background
+        red, green, blue = bytes(map(int, color))
+    except (TypeError, ValueError):
+        raise FacespaceError(
+            f"{background!r} is not a background. Give transparent, a name such as white, or a "
+            "code such as #808080."
+        ) from None
+    return red, green, blue

@@ -1,0 +1,229 @@
+"""What the stimulus functions return: one picture, or a set whose pictures are made on demand."""
+
+import json
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePosixPath
+from typing import Any, NamedTuple, TypeAlias, overload
+
+from facespace import __version__
+from facespace.arrays import Pixels, Points, to_uint8
+from facespace.errors import FacespaceError, listing
+from facespace.faces.photos import Skipped
+from facespace.formats.images import encode_png
+from facespace.formats.landmarks.files import encode_landmarks
+from facespace.formats.landmarks.record import Landmarks, Size
+from facespace.formats.names import image_stem
+from facespace.formats.outputs import Outputs, mirrored
+from facespace.parallel import map_threads
+
+StrPath: TypeAlias = str | os.PathLike[str]
+Settings: TypeAlias = dict[str, Any]
+_SHOWN = 12
+
+
+class Drawn(NamedTuple):
+    """Pixels that are not clipped yet, perhaps with alpha last, and what was measured on them."""
+
+    image: Pixels
+    measures: Mapping[str, float] = {}
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    """A face whose landmarks are known and whose pixels are made by calling `draw`."""
+
+    name: str
+    landmarks: Landmarks
+    size: Size
+    draw: Callable[[], Drawn]
+    steps: tuple[Settings, ...] = ()
+    row: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def points(self) -> Points:
+        return self.landmarks.points
+
+    def read(self) -> Pixels:
+        """Gray or RGB pixels; transparent ones lie on white, as when a file is read."""
+        image = self.draw().image
+        if image.ndim == 2 or image.shape[2] == 3:
+            return image
+        flat = 255 + (image[..., :-1] - 255) * (image[..., -1:] / 255)
+        return flat if flat.shape[2] == 3 else flat[..., 0]
+
+    def then(
+        self, step: Settings, draw: Callable[[], Drawn], points: Points | None = None
+    ) -> "Recipe":
+        """The face after one more step, which may move its points."""
+        landmarks = self.landmarks if points is None else self.landmarks.moved(points)
+        return replace(self, landmarks=landmarks, draw=draw, steps=(*self.steps, step))
+
+    def make(self, inputs: Sequence[Path] = ()) -> "Stimulus":
+        image, measures = self.draw()
+        return Stimulus(self.name, image, self.landmarks, self.steps, measures, self.row, inputs)
+
+
+@dataclass(frozen=True, eq=False)
+class Stimulus:
+    """One picture with its landmarks and the steps that made it.
+
+    `image` is not clipped or rounded, so further steps lose nothing; `pixels` is what is saved.
+    """
+
+    name: str
+    image: Pixels
+    landmarks: Landmarks
+    steps: tuple[Settings, ...] = ()
+    measures: Mapping[str, float] = field(default_factory=dict)
+    row: Mapping[str, str] = field(default_factory=dict)
+    inputs: Sequence[Path] = ()
+
+    @property
+    def points(self) -> Points:
+        return self.landmarks.points
+
+    @property
+    def pixels(self) -> Pixels:
+        """The image as uint8: gray or RGB, with a last channel of alpha if it is transparent."""
+        return to_uint8(self.image)
+
+    @property
+    def size(self) -> Size:
+        return self.image.shape[1], self.image.shape[0]
+
+    @property
+    def clipped(self) -> float:
+        """The share of pixels that have a channel below 0 or above 255."""
+        import cv2
+
+        inside = cv2.inRange(self.image, (-0.5,) * 4, (255.5,) * 4)
+        return 1 - cv2.countNonZero(inside) / inside.size
+
+    @property
+    def settings(self) -> Settings:
+        """What is saved beside the picture, for a methods section."""
+        measured = {"clipped": self.clipped, **self.measures}
+        return {"facespace": __version__, "steps": list(self.steps), "measured": measured}
+
+    def recipe(self) -> Recipe:
+        drawn = Drawn(self.image, self.measures)
+        return Recipe(self.name, self.landmarks, self.size, lambda: drawn, self.steps, self.row)
+
+    def save(self, path: StrPath, *, overwrite: bool = False) -> "Saved":
+        """Write a PNG file, with the landmarks and the settings beside it."""
+        path = png_path(path)
+        named = Stimuli([replace(self.recipe(), name=path.name)], self.inputs)
+        return named.save(path.parent, overwrite=overwrite)[0]
+
+    def __repr__(self) -> str:
+        width, height = self.size
+        return f"Stimulus({self.name!r}, {width}x{height}, {len(self.points)} points)"
+
+    def _repr_png_(self) -> bytes:
+        return encode_png(self.image)
+
+
+class Saved(NamedTuple):
+    """The three files of one stimulus, and what was measured on it."""
+
+    image: Path
+    landmarks: Path
+    settings: Path
+    measured: dict[str, float]
+
+
+class Stimuli(Sequence[Stimulus]):
+    """Pictures by position or name. Each is made when asked for, so a set of any size fits."""
+
+    def __init__(
+        self,
+        recipes: Iterable[Recipe],
+        inputs: Iterable[Path] = (),
+        skipped: Iterable[Skipped] = (),
+    ) -> None:
+        self.recipes = list(recipes)
+        self.inputs = list(dict.fromkeys(inputs))
+        self.skipped = list(dict.fromkeys(skipped))
+
+    @property
+    def names(self) -> list[str]:
+        return [recipe.name for recipe in self.recipes]
+
+    def __len__(self) -> int:
+        return len(self.recipes)
+
+    def __iter__(self) -> Iterator[Stimulus]:
+        return map_threads(lambda recipe: recipe.make(self.inputs), self.recipes)
+
+    @overload
+    def __getitem__(self, key: int | str) -> Stimulus: ...
+    @overload
+    def __getitem__(self, key: slice) -> "Stimuli": ...
+    def __getitem__(self, key: int | str | slice) -> "Stimulus | Stimuli":
+        if isinstance(key, slice):
+            return self.holding(self.recipes[key])
+        if isinstance(key, str):
+            stems = [image_stem(name) for name in self.names]
+            if image_stem(key) not in stems:
+                raise FacespaceError(f"No picture is named {key!r}. Names are {listing(stems)}.")
+            key = stems.index(image_stem(key))
+        return self.recipes[key].make(self.inputs)
+
+    def __add__(self, other: "Stimuli") -> "Stimuli":
+        return self.holding(self.recipes + other.recipes, other)
+
+    def holding(self, recipes: Iterable[Recipe], *others: "Stimuli") -> "Stimuli":
+        """Other pictures, made from the files of this set and of `others`."""
+        sets = (self, *others)
+        inputs = (path for each in sets for path in each.inputs)
+        return Stimuli(recipes, inputs, (entry for each in sets for entry in each.skipped))
+
+    def below(self, folder: str) -> "Stimuli":
+        """The same pictures, named to be saved in a sub-folder."""
+        return self.holding(replace(each, name=f"{folder}/{each.name}") for each in self.recipes)
+
+    def save(self, folder: StrPath, *, overwrite: bool = False) -> list[Saved]:
+        """Write each picture as PNG under its name, with its landmarks and settings beside it."""
+
+        def encode(recipe: Recipe) -> tuple[bytes, Settings]:
+            stimulus = recipe.make()
+            return encode_png(stimulus.image), stimulus.settings
+
+        saved = []
+        with Outputs(folder, overwrite=overwrite, inputs=self.inputs) as outputs:
+            encoded = map_threads(encode, self.recipes, "Writing pictures")
+            for (png, settings), recipe in zip(encoded, self.recipes, strict=True):
+                name = mirrored(recipe.name, ".png")
+                own = PurePosixPath(name).name
+                suffix, points = encode_landmarks(recipe.landmarks, own, recipe.size)
+                files = (
+                    outputs.write(name, png),
+                    outputs.write(mirrored(name, suffix), points, precious=True),
+                    outputs.write(mirrored(name, ".json"), encode_settings(settings)),
+                )
+                saved.append(Saved(*files, settings["measured"]))
+        return saved
+
+    def __repr__(self) -> str:
+        return f"Stimuli({len(self)}: {listing(self.names, 3)})"
+
+    def _repr_html_(self) -> str:
+        from facespace.imaging.montage import montage, shrink
+        from facespace.notebook import html_image
+
+        shown = self.recipes[:_SHOWN]
+        pictures = [shrink(to_uint8(recipe.read()), 160) for recipe in shown]
+        return html_image(montage(pictures, columns=6, captions=self.names[:_SHOWN]), repr(self))
+
+
+def png_path(path: StrPath) -> Path:
+    path = Path(path)
+    if path.suffix.lower() != ".png":
+        raise FacespaceError(f"{path} is not the name of a PNG file. End it in .png.")
+    return path
+
+
+def encode_settings(settings: Settings) -> bytes:
+    return json.dumps(settings, indent=2, default=float).encode() + b"\n"

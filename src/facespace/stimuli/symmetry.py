@@ -1,0 +1,75 @@
+"""Make faces symmetric in shape, in color, or in both."""
+
+import numpy as np
+
+from facespace.arrays import Indices, Points
+from facespace.errors import FacespaceError
+from facespace.imaging import similarity
+from facespace.stimuli.blending import Blend, per_channel
+from facespace.stimuli.reshaping import coverage, reshape, reshape_in_float, warper_between
+from facespace.stimuli.results import Drawn, Recipe, Settings, Stimuli
+from facespace.stimuli.subjects import Subjects, subjects
+from facespace.stimuli.transforming import inner_mask
+from facespace.stimuli.twins import mirror_twins
+
+
+def symmetrize(
+    faces: Subjects, *, shape: bool = True, color: bool = True, in_place: bool = False
+) -> Stimuli:
+    """Each face averaged with its mirror image.
+
+    A symmetric shape is set upright on the picture's middle, and with color too the picture equals
+    its mirror image. `in_place` keeps each face's position and tilt and the color of all that is
+    around it, as does symmetrizing color alone.
+    """
+    if not (shape or color):
+        raise FacespaceError("There is nothing to symmetrize. Choose shape, color or both.")
+    opened = subjects(faces)
+    mean = similarity.procrustes_mean(np.array([face.points for face in opened.recipes]))
+    twins = mirror_twins(mean)
+    step = {"step": "symmetrize", "shape": shape, "color": color, "in_place": in_place or not shape}
+    return opened.holding(_symmetrized(face, twins, step) for face in opened.recipes)
+
+
+def _symmetrized(face: Recipe, twins: Indices, step: Settings) -> Recipe:
+    target = face.points
+    if step["shape"]:
+        target = _symmetric_shape(face.points, twins, face.size[0])
+        if step["in_place"]:
+            target = similarity.align_shapes(target, face.points)
+
+    def draw() -> Drawn:
+        image = face.read().astype(np.float32)
+        warper = warper_between(face.points, target, face.size)
+        own = reshape(image, face.points, target, warper)
+        if not step["color"]:
+            return Drawn(own)
+        if step["in_place"]:
+            mirrored = _mirrored(face.points, twins, face.size[0])
+            other = reshape_in_float(image[:, ::-1], mirrored, target, face.size)
+            return Drawn(own + (other - own) * per_channel(inner_mask(target, face.size) / 2, own))
+        weight, blend = coverage(face.size, face.points, target, warper), Blend(face.size)
+        blend.add(own, weight)
+        blend.add(own[:, ::-1], weight[:, ::-1])
+        return Drawn(blend.mean())
+
+    return face.then(step, draw, target)
+
+
+def _mirrored(points: Points, twins: Indices, width: int) -> Points:
+    """The landmarks of the flipped image: a left eye's points become the right eye's."""
+    return (width - 1, 0) + points[twins] * (-1, 1)
+
+
+def _symmetric_shape(points: Points, twins: Indices, width: int) -> Points:
+    """The mean of a shape and its mirror image, once it is upright and on the middle column."""
+    (cosine, _), (sine, _) = similarity.fit_similarity(points, _mirrored(points, twins, width))[
+        :, :2
+    ]
+    half = np.arctan2(sine, cosine) / 2
+    center = points.mean(axis=0)
+    upright = np.array(
+        [[np.cos(half), -np.sin(half), (width - 1) / 2], [np.sin(half), np.cos(half), center[1]]]
+    )
+    centered = similarity.apply(upright, points - center)
+    return (centered + _mirrored(centered, twins, width)) / 2

@@ -1,0 +1,114 @@
+"""Move faces along the difference between two others: transforms and caricatures."""
+
+import numpy as np
+
+from facespace.arrays import Floats, Points
+from facespace.errors import FacespaceError
+from facespace.formats.images import with_color
+from facespace.imaging.mask import face_mask
+from facespace.stimuli.alignment import Alignment, aligned
+from facespace.stimuli.averaging import one_face
+from facespace.stimuli.blending import per_channel
+from facespace.stimuli.reshaping import check_folds, reshape, reshape_in_float, warper_between
+from facespace.stimuli.results import Drawn, Recipe, Settings, Stimuli
+from facespace.stimuli.subjects import Subjects, completed, open_subjects
+
+AMOUNT = 0.5
+MOST_AMOUNT = 5.0
+# Wider than the edge of a cut-out, since here it must not be seen.
+_COLOR_FEATHER = 0.05
+
+
+def transform(
+    faces: Subjects,
+    start: Subjects,
+    end: Subjects,
+    *,
+    shape: float = AMOUNT,
+    color: float = AMOUNT,
+    align: Alignment = "procrustes",
+    whole_image: bool = False,
+) -> Stimuli:
+    """Each face plus a share of the difference from `start` to `end`, in its own frame.
+
+    `start` and `end` are one face each, or sets to be averaged; `axis_ends` makes them from a
+    model. Negative amounts go the other way. Color changes on the face alone, unless `whole_image`.
+    """
+    step = _step("transform", shape, color, align, whole_image)
+    opened, *ends = completed(*map(open_subjects, (faces, start, end)))
+    first, second = map(one_face, ends)
+    step |= {"from": first.steps, "to": second.steps}
+    return opened.holding((_shifted(face, first, second, step) for face in opened.recipes), *ends)
+
+
+def caricature(
+    faces: Subjects,
+    average: Subjects | None = None,
+    *,
+    shape: float = AMOUNT,
+    color: float = 0.0,
+    align: Alignment = "procrustes",
+    whole_image: bool = False,
+) -> Stimuli:
+    """Each face moved away from an average by a share of its own difference from it.
+
+    Negative amounts move toward the average, and -1 reaches it. `average` is one face or a set to
+    be averaged; by default it is that of `faces`.
+    """
+    step = _step("caricature", shape, color, align, whole_image)
+    opened = open_subjects(faces)
+    if average is None and len(opened) < 2:
+        raise FacespaceError(
+            f"{opened.names[0]} alone has no average to differ from. Give one with --average, "
+            "or give more faces."
+        )
+    opened, *others = completed(opened, *([] if average is None else [open_subjects(average)]))
+    norm = one_face(others[0] if others else opened)
+    step |= {"average": norm.steps}
+    return opened.holding((_shifted(face, norm, face, step) for face in opened.recipes), *others)
+
+
+def _step(name: str, shape: float, color: float, align: Alignment, whole_image: bool) -> Settings:
+    for amount in (shape, color):
+        if not abs(amount) <= MOST_AMOUNT:
+            raise FacespaceError(
+                f"An amount of {amount:.0%} is beyond the limit of {MOST_AMOUNT:.0%} either way. "
+                "For half the difference, give 0.5, or 50% on the command line."
+            )
+    return {
+        "step": name,
+        "shape": shape,
+        "color": color,
+        "align": align,
+        "whole_image": whole_image,
+    }
+
+
+def _shifted(face: Recipe, start: Recipe, end: Recipe, step: Settings) -> Recipe:
+    """The face plus the step's amounts of `end` minus `start`."""
+    origin, goal = (aligned(each.points, face.points, step["align"]) for each in (start, end))
+    target = face.points + step["shape"] * (goal - origin)
+    warper = warper_between(face.points, target, face.size)
+    folded = check_folds(face.name, warper.mesh, face.points, target)
+
+    def draw() -> Drawn:
+        image = reshape(face.read().astype(np.float32), face.points, target, warper)
+        if step["color"]:
+            color = image.ndim == 3
+            change = (image if end is face else _seen_as(end, target, face, color)).copy()
+            change -= _seen_as(start, target, face, color)
+            if not step["whole_image"]:
+                change *= per_channel(inner_mask(target, face.size), image)
+            image += step["color"] * change
+        return Drawn(image)
+
+    return face.then(step | {"folded": folded}, draw, target)
+
+
+def _seen_as(other: Recipe, target: Points, face: Recipe, color: bool) -> Floats:
+    return reshape_in_float(with_color(other.read(), color), other.points, target, face.size)
+
+
+def inner_mask(points: Points, size: tuple[int, int]) -> Floats:
+    """A mask that fades out within the face, for changes that should leave no edge."""
+    return face_mask(points, size, shrink=_COLOR_FEATHER / 2, feather=_COLOR_FEATHER)

@@ -16,8 +16,10 @@ from facespace.evaluation.interval import accuracy_interval
 from facespace.evaluation.recipe import Recipe
 from facespace.evaluation.result import Evaluation, Prediction
 from facespace.evaluation.trials import Guesses, tested_faces, try_recipes
+from facespace.evaluation.unlabeled import with_unlabeled
 from facespace.faces.faceset import FaceSet
 from facespace.faces.loading import load
+from facespace.faces.preparation import Preparation
 from facespace.faces.splits import Fold
 from facespace.linear.discriminant import label_codes
 from facespace.progress import track
@@ -42,6 +44,7 @@ def evaluate(
     neighbors: int = 1,
     repeats: int = 1,
     fit_on_all: bool = False,
+    unlabeled: FaceSet | str | os.PathLike[str] | None = None,
     seed: int = 0,
 ) -> Evaluation:
     """Predict the label of each held-out face, refitting every step without it.
@@ -58,6 +61,7 @@ def evaluate(
     classifier: knn (with `neighbors`), mean, mlp or svm.
     repeats: run again with the seeds that follow `seed`.
     fit_on_all: fit the method once on all faces, as many courses do. The result is marked.
+    unlabeled: more faces to predict, besides those with a blank label.
     """
     options: dict[str, Any] = {
         "features": features,
@@ -81,6 +85,9 @@ def evaluate(
     if repeats > 1 and not (recipe.is_random or split.lower().startswith(("random", "kfold"))):
         log.warning("Nothing here is random, so it runs once. --split random:N can be repeated.")
         repeats = 1
+    if unlabeled is not None:
+        extra = _face_set(unlabeled, like=every.preparation)
+        every = with_unlabeled(every, extra, landmarks=features != "pixels")
 
     runs: list[Guesses] = []
     straddling = []
@@ -128,9 +135,9 @@ def _interval(faces: FaceSet, runs: Sequence[Guesses]) -> tuple[float, float]:
     return accuracy_interval(right, people, len(np.unique(tested)))
 
 
-def _face_set(faces: object) -> FaceSet:
+def _face_set(faces: object, like: Preparation | None = None) -> FaceSet:
     if isinstance(faces, str | os.PathLike):
-        return load(faces)
+        return load(faces, like=like)
     if not isinstance(faces, FaceSet):
         raise FacespaceError(
             f"evaluate takes a FaceSet or a path, not {type(faces).__name__}. "

@@ -1,54 +1,60 @@
 """The vectors that a method reads: pixels, landmarks, or pixels warped to the mean shape."""
 
+import logging
+
 import numpy as np
 
 from facespace.arrays import Array, Indices, Points
+from facespace.errors import FacespaceError, listing
 from facespace.evaluation.trials import Vectors
 from facespace.faces.faceset import FaceSet
 from facespace.linear.pca import pca
-from facespace.linear.rows import Rows, as_rows
+from facespace.linear.rows import as_rows
+
+log = logging.getLogger(__name__)
 
 
 def is_fixed(faces: FaceSet, features: str) -> bool:
     """Whether each face's vector owes nothing to the other faces."""
-    return features == "pixels" or (features == "shape" and _is_complete(faces))
+    return features == "pixels" or bool(features == "shape" and np.isfinite(faces.landmarks).all())
 
 
 def vectors_of(faces: FaceSet, features: str) -> Vectors:
     """The vectors, or a function that makes them from what it learns of the training faces."""
-    if features == "pixels":
-        return faces.rows
-    if features == "appearance":
-        return lambda train: as_rows(_shape_free(faces, train))
+    if is_fixed(faces, features):
+        return faces.rows if features == "pixels" else as_rows(faces.landmarks)
+    marked = np.flatnonzero(np.isfinite(faces.landmarks).any(axis=(1, 2)))
+    if 2 * len(marked) < len(faces):
+        raise FacespaceError(
+            f"--features {features} needs landmarks, and only {len(marked)} of the {len(faces)} "
+            "faces have any. Give them with --landmarks, or use --features pixels."
+        )
+    if bare := np.delete(faces.names, marked).tolist():
+        log.warning("Given the mean shape, having no landmarks (%d): %s", len(bare), listing(bare))
+    if features == "shape":
+        return lambda train: as_rows(_shapes(faces, marked, train)[0])
+    return lambda train: as_rows(_shape_free(faces, *_shapes(faces, marked, train)))
 
-    def shapes(train: Indices) -> Rows:
-        return as_rows(_shapes(faces, train)[0])
 
-    return shapes(np.arange(len(faces))) if is_fixed(faces, features) else shapes
-
-
-def _is_complete(faces: FaceSet) -> bool:
-    return bool(np.isfinite(faces.landmarks).all())
-
-
-def _shapes(faces: FaceSet, train: Indices) -> tuple[Points, Points]:
+def _shapes(faces: FaceSet, marked: Indices, train: Indices) -> tuple[Points, Points]:
     """Every face's landmarks, filled in from the training shapes, and the mean of those."""
     from facespace.imaging.missing import fill_missing
     from facespace.models.appearance_shapes import completed, with_landmarks
 
-    complete = _is_complete(faces)  # Asked first, so that all faces are searched in one go.
-    taught = fill_missing(with_landmarks(faces[train]).landmarks)
-    shapes = faces.landmarks if complete else completed(faces, pca(taught))
-    return shapes.astype(np.float64), taught.mean(axis=0)
+    taught = fill_missing(with_landmarks(faces[np.intersect1d(train, marked)]).landmarks)
+    mean, known = taught.mean(axis=0), faces.landmarks[marked]
+    shapes = np.tile(mean, (len(faces), 1, 1))
+    shapes[marked] = known if np.isfinite(known).all() else completed(faces[marked], pca(taught))
+    return shapes, mean
 
 
-def _shape_free(faces: FaceSet, train: Indices) -> Array:
+def _shape_free(faces: FaceSet, shapes: Points, mean: Points) -> Array:
+    """The faces warped to `mean`; of aligned photos, only the pixels inside the face."""
     from facespace.imaging.mask import face_mask
     from facespace.imaging.mesh import build_mesh
     from facespace.imaging.warp import Warper
     from facespace.models.appearance_images import pack_inside, warp_to_mean
 
-    shapes, mean = _shapes(faces, train)
     size = faces.preparation.size
     flat = warp_to_mean(faces, shapes, Warper(build_mesh(mean, size)))
     return pack_inside(flat, face_mask(mean, size)) if faces.preparation.aligned else flat

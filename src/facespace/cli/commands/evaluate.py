@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from facespace.cli import options
 from facespace.cli.outcome import Outcome
 from facespace.cli.text import table
+from facespace.cli.unlabeled import add_unlabeled, read_with_unlabeled
 
 if TYPE_CHECKING:
     from facespace.evaluation.result import Evaluation
@@ -88,6 +89,7 @@ def configure(parser: ArgumentParser) -> None:
         action="store_true",
         help="fit the method on the tested faces too, as many courses do; not a held-out score",
     )
+    add_unlabeled(parser)
     options.add_seed(parser)
     options.add_data(parser)
 
@@ -95,7 +97,8 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> Outcome:
     from facespace.evaluation.evaluate import evaluate
 
-    result = evaluate(options.load_faces(args), **{name: vars(args)[name] for name in _PASSED_ON})
+    faces, unlabeled = read_with_unlabeled(args, options.load_faces)
+    result = evaluate(faces, unlabeled=unlabeled, **{name: vars(args)[name] for name in _PASSED_ON})
     parts = ["\n".join(result.summary()), *_labels(result), *_files(result)]
     return Outcome("\n\n".join(parts), result.to_dict())
 

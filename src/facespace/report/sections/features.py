@@ -140,7 +140,7 @@ def _differences(results: Comparison, total: int) -> list[Block]:
         Heading("Why published numbers differ"),
         Text(
             "Many courses fit PCA or LDA once on all faces, and leave a face out only when looking "
-            "for its neighbors. PCA never sees a label, so this matters little to it: of "
+            "for its neighbors. PCA never sees a label, so this tends to matter little: of "
             f"{total:,} faces it gets {both(plain)}. LDA is told the label of the very face that "
             f"it is then tested on, and gets {both(fisher)}. Only the held-out figure says what "
             "to expect of a new photo."

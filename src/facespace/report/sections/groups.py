@@ -87,6 +87,8 @@ def _fisher_face(grouping: Grouping, divide: Divide) -> list[Block]:
     taught, truth = grouping.sides(train), grouping.sides(test)
     fitted, scores = divide.scores(train.rows), divide.scores(test.rows)
     right = (scores > 0) == truth
+    blind = truth == (taught.mean() > 0.5)
+    verdict = "" if right.sum() > blind.sum() else ", so raw pixels do no better here"
     people = len(set(test.people or test.names))
     whose = f", of {people} other {'person' if people == 1 else 'people'}" * (people < len(test))
     rows = {low: divide.means[0], high: divide.means[1], "Fisher face": stretch(divide.axis.basis)}
@@ -104,7 +106,8 @@ def _fisher_face(grouping: Grouping, divide: Divide) -> list[Block]:
             f"Scores on it are scaled so that the training mean of \u201c{low}\u201d is {MINUS}1 "
             f"and that of \u201c{high}\u201d is 1, and the sign decides. Fitted on "
             f"{counted(len(train), 'face')}, it is right for {right.sum():,} ({right.mean():.1%}) "
-            f"of the {len(test):,} that {study.split} holds out{whose}."
+            f"of the {len(test):,} that {study.split} holds out{whose}. Always guessing the "
+            f"larger group gets {blind.sum():,}{verdict}."
         ),
         *duplicates_note(study.faces, [study.parts]),
         Gallery(
@@ -120,7 +123,7 @@ def _fisher_face(grouping: Grouping, divide: Divide) -> list[Block]:
             "Held-out accuracy, beside a guess that needs no photo.",
             "Rule",
             test,
-            {"Fisher face": right, "Always the larger group": truth == (taught.mean() > 0.5)},
+            {"Fisher face": right, "Always the larger group": blind},
         ),
         Numbers({"column": grouping.column, "values": grouping.values, "split": study.split}),
         Numbers({"correct": right.sum(), "total": len(right)}),

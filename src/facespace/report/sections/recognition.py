@@ -199,7 +199,8 @@ def _by_labels(faces: FaceSet, codes: Indices, fold: Fold, largest: int) -> list
         ),
         Lines(
             "people",
-            f"Accuracy against the number of {many}. A few have fewer than k eigenfaces to use.",
+            f"Accuracy against the number of {many}. Where there are fewer than k eigenfaces, "
+            "all are used.",
             Axis(many.capitalize()),
             Axis("Recognized", percent=True, high=1),
             [

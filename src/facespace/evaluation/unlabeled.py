@@ -1,0 +1,32 @@
+"""Add faces that are only to be predicted to a labeled set."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from facespace.errors import FacespaceError
+from facespace.faces.faceset import FaceSet
+from facespace.faces.storage import allocate
+from facespace.faces.store import store_images
+from facespace.formats.landmarks.record import Landmarks
+
+
+def with_unlabeled(faces: FaceSet, extra: FaceSet, *, landmarks: bool) -> FaceSet:
+    """One set: `faces`, then `extra` with blank labels. It keeps their `landmarks` if asked to."""
+    extra = extra.prepared_as(faces.preparation)
+    if landmarks and extra.scheme != faces.scheme:
+        raise FacespaceError(
+            f"The unlabeled faces have {extra.scheme}, and the others {faces.scheme}. Give theirs "
+            "with one more --landmarks, or have all found with --landmarks auto."
+        )
+    count = len(faces) + len(extra)
+    rows = allocate(
+        (count, faces.rows.shape[1]), np.result_type(faces.rows.dtype, extra.rows.dtype)
+    )
+    for part, target in (faces, rows), (extra, rows[len(faces) :]):
+        for span, block in part.rows.map(lambda block, span: (span, block)):
+            target[span] = block
+    photos = [*faces.photos, *(replace(photo, label="") for photo in extra.photos)]
+    marks = map(Landmarks, [*faces.landmarks, *extra.landmarks]) if landmarks else [None] * count
+    photos = [replace(photo, landmarks=each) for photo, each in zip(photos, marks, strict=True)]
+    return FaceSet(store_images(faces.photos.holding(photos), faces.preparation, rows))

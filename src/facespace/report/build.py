@@ -1,33 +1,25 @@
 """From faces to a folder that holds the report."""
 
-import contextvars
 import logging
-import math
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from importlib import import_module
 from pathlib import Path
 
 from facespace import __version__
 from facespace.faces.faceset import FaceSet
 from facespace.faces.loading import load
 from facespace.formats.outputs import Outputs, StrPath
-from facespace.parallel import thread_count
-from facespace.progress import track
 from facespace.report.document import Document, Section, Unsupported
 from facespace.report.layout import lay_out
 from facespace.report.options import TITLE, Options, section_ids
 from facespace.report.pdf import render_pdf, require_typst
 from facespace.report.results import csv_files, results_json
+from facespace.report.schedule import build_sections
 from facespace.report.study import Study
 from facespace.report.templating import render
 from facespace.report.wording import counted
 
 log = logging.getLogger(__name__)
-
-# Past this many pixel values, one section keeps the cores busy, and two would double the memory.
-MOST_VALUES_SIDE_BY_SIDE = 2**24
 
 
 @dataclass(frozen=True)
@@ -98,9 +90,7 @@ def write_report(
 
 def compose(study: Study, command: str) -> Document:
     """Build the chosen sections, leaving out those that the data cannot support."""
-    options = study.options
-    outcomes = track(_outcomes(study), "Writing sections", len(options.only))
-    built = dict(zip(options.only, outcomes, strict=True))
+    options, built = study.options, build_sections(study)
     return Document(
         options.title,
         options.author,
@@ -109,26 +99,6 @@ def compose(study: Study, command: str) -> Document:
         sections={id_: found for id_, found in built.items() if isinstance(found, Section)},
         left_out={id_: found for id_, found in built.items() if isinstance(found, str)},
     )
-
-
-def _outcomes(study: Study) -> Iterator[Section | str]:
-    def build(id_: str) -> Section | str:
-        try:
-            return import_module(f"facespace.report.sections.{id_}").build(study)
-        except Unsupported as needs:
-            return str(needs)
-
-    if math.prod(study.faces.rows.shape) > MOST_VALUES_SIDE_BY_SIDE:
-        yield from map(build, study.options.only)
-        return
-    pool = ThreadPoolExecutor(thread_count())
-    try:
-        started = [
-            pool.submit(contextvars.copy_context().run, build, i) for i in study.options.only
-        ]
-        yield from (future.result() for future in started)
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def _facts(study: Study) -> dict[str, str]:

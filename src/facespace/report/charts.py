@@ -259,7 +259,7 @@ def _bars(chart: Bars) -> tuple[Frame, list[Layer]]:
     return frame, layers
 
 
-def _categories(chart: Bars) -> list[tuple[float, str]]:
+def _categories(chart: Bars) -> list[tuple[int, str]]:
     """Every category, or every few where their names would collide."""
     needed = sum(len(name) + 1 for name in chart.categories) * LETTER_WIDTH
     return list(enumerate(chart.categories))[:: math.ceil(needed / (WIDTH - 80))]

@@ -237,7 +237,7 @@ class Study:
 
 
 def _have_landmarks(faces: FaceSet) -> Array:
-    return np.isfinite(faces.landmarks).any(axis=(1, 2))
+    return np.isfinite(faces.landmarks).sum(axis=(1, 2)) > 0
 
 
 def _appearance(faces: FaceSet) -> "AppearanceModel":

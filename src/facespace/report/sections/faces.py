@@ -1,6 +1,7 @@
 """What was read: the faces, their labels, and what was skipped."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from facespace.arrays import Indices
 from facespace.faces.faceset import FaceSet
@@ -70,7 +71,7 @@ def build(study: Study) -> Section:
 
 
 def _short_table(
-    name: str, caption: str, header: list[str], rows: list[tuple[object, ...]]
+    name: str, caption: str, header: list[str], rows: Sequence[Sequence[object]]
 ) -> Table:
     return Table(name, caption, header, rows, shown=range(min(len(rows), ROWS_ON_PAGE)))
 

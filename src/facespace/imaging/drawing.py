@@ -1,10 +1,14 @@
-"""Draw landmarks on a picture."""
+"""Draw landmarks and meshes."""
 
 import numpy as np
 
 from facespace.arrays import Pixels, Points, to_uint8
+from facespace.imaging.mesh import Mesh
 
 _GREEN = (0, 255, 90)
+_BLUE = (0, 70, 140)
+_ORANGE = (230, 120, 20)
+_LIGHT_GRAY = (205, 205, 205)
 _FRACTION_BITS = 4
 
 
@@ -28,4 +32,19 @@ def draw_points(
 
 def as_rgb(image: Pixels) -> Pixels:
     """A gray image as three equal channels; a color image as it is."""
-    return image if image.ndim == 3 else np.repeat(image[..., None], 3, axis=2)
+    return image if image.ndim == 3 else np.dstack([image] * 3)
+
+
+def draw_shape(mesh: Mesh, points: Points, longest: int) -> Pixels:
+    """A shape's triangles and points on white, each with a trail from its place in the mean."""
+    import cv2
+
+    scale = longest / max(mesh.size)
+    width, height = (max(1, round(side * scale)) for side in mesh.size)
+    canvas = np.full((height, width, 3), 255, np.uint8)
+    start, end = ((shape + 0.5) * scale - 0.5 for shape in (mesh.mean_shape, points))
+    strokes = (end[mesh.inner_triangles], _LIGHT_GRAY, 1), (np.stack([start, end], 1), _ORANGE, 2)
+    for lines, color, thickness in strokes:
+        fixed = np.rint(lines * (1 << _FRACTION_BITS)).astype(np.int32)
+        cv2.polylines(canvas, list(fixed), True, color, thickness, cv2.LINE_AA, _FRACTION_BITS)
+    return draw_points(canvas, end, _BLUE, longest / 130)

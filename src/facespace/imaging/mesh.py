@@ -47,6 +47,11 @@ class Mesh:
         sides[(tails > heads).astype(np.intp), edge] = np.arange(len(keys)) // 3 + 1
         return np.array(np.divmod(unique, count)), sides
 
+    @property
+    def inner_triangles(self) -> Indices:
+        """The triangles that touch no border point."""
+        return self.triangles[self.triangles.max(axis=1) < len(self.mean_shape)]
+
     def pose(self, points: Points) -> Floats:
         """The similarity that brings the mean shape nearest to a face's landmarks."""
         if np.shape(points) != self.mean_shape.shape:
@@ -65,8 +70,8 @@ class Mesh:
     def folded_share(self, points: Points) -> float:
         """The area of the triangles that these landmarks turn over, as a share of the face's."""
         areas = signed_areas(self.vertices(points), self.triangles)
-        inner = (self.triangles < len(points)).all(axis=1)
-        return float(-areas[areas < 0].sum() / max(abs(areas[inner]).sum(), 1.0))
+        face = abs(signed_areas(points, self.inner_triangles)).sum()
+        return float(abs(areas[areas < 0].sum()) / max(face, 1.0))
 
     def to_arrays(self, prefix: str) -> dict[str, Array]:
         """The mesh as named arrays, for a model file."""

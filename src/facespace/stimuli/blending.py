@@ -24,7 +24,7 @@ class Blend:
         self._amplitudes = [np.zeros_like(self._weight) for _ in _BAND_BLURS] if texture else []
 
     def add(self, image: Pixels, weight: Floats | float) -> None:
-        """Add a gray or RGB image with a weight, or one per pixel. Any color makes the mean color."""
+        """Add an image with a weight, or one per pixel. One color image makes the mean color."""
         if image.ndim == 3 and len(self._planes) == 1:
             self._planes = [self._planes[0].copy() for _ in range(3)]
         planes = cv2.split(image) if image.ndim == 3 else [image] * len(self._planes)

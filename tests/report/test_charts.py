@@ -86,7 +86,8 @@ def test_markup_in_names_stays_text():
 def test_a_histogram_counts_each_value_once_in_shared_bins():
     chart = Histogram("a", "", X, {"low": [0, 0, 1], "high": [9, 10]}, guides=[Guide("cut", x=20)])
     edges, counts = histogram_counts(chart)
-    assert (edges[0], edges[-1]) == (0, 10)
-    assert (counts["low"][0], counts["high"][-1]) == (3, 2)
+    assert (edges[0], edges[-1]) == (0, 12)
+    assert counts["low"].tolist() == [3, 0, 0, 0, 0, 0]
+    assert counts["high"].tolist() == [0, 0, 0, 0, 1, 1]
     assert "cut" in texts(drawing(chart))
     assert [name for _, name in draw_chart(chart)[1]] == ["low", "high"]

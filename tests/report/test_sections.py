@@ -92,9 +92,8 @@ def test_pairs_match_a_search_of_all_pairs(small):
         for a, b in itertools.combinations(range(50), 2)
     ]
     for name, pick, column in ("nearest", min, 2), ("farthest", max, 2), ("most_alike", min, 3):
-        a, _, b, _, on_map, in_pixels = table(blocks, name)[0]
         expected = pick(pairs, key=lambda pair: pair[column])
-        assert (a, b, on_map, in_pixels) == pytest.approx(expected, rel=1e-3)
+        assert table(blocks, name)[0][:4] == pytest.approx(expected, rel=1e-3)
 
 
 def test_the_map_names_a_planted_axis():

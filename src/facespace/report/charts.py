@@ -11,7 +11,7 @@ import numpy as np
 from facespace.arrays import Array, Floats
 from facespace.report.assets import Asset, encode_picture
 from facespace.report.document import Bars, Chart, Histogram, Lines, Scatter, Series, Values
-from facespace.report.scales import Scale, fit_scale
+from facespace.report.scales import Scale, fit_scale, round_step
 from facespace.report.templating import render
 
 WIDTH, HEIGHT, TALL_HEIGHT = 560, 340, 500
@@ -117,11 +117,13 @@ def draw_chart(chart: Chart) -> tuple[Asset, list[tuple[Asset, str]]]:
 
 
 def histogram_counts(chart: Histogram) -> tuple[Floats, dict[str, Array]]:
-    """The shared bin edges, and each group's count in each bin."""
+    """Shared bin edges at round values (so never across zero), and each group's counts."""
     groups = {name: np.asarray(values, float) for name, values in chart.groups.items()}
     pooled = np.concatenate(list(groups.values()))
     pooled = pooled[np.isfinite(pooled)]
-    edges = np.histogram_bin_edges(pooled, min(max(round(2 * len(pooled) ** 0.5), 5), 40))
+    low, high = (pooled.min(), pooled.max()) if len(pooled) else (0, 0)
+    step = round_step((high - low or 1) / min(max(3 * len(pooled) ** 0.5, 8), 50))
+    edges = step * np.arange(math.floor(low / step), math.floor(high / step) + 2)
     return edges, {name: np.histogram(values, edges)[0] for name, values in groups.items()}
 
 
@@ -239,7 +241,8 @@ def _rectangles(frame: Frame, lefts: Values, rights: Values, heights: Values) ->
 
 def _histogram(chart: Histogram) -> tuple[Frame, list[Layer]]:
     edges, counts = histogram_counts(chart)
-    x = fit_scale(chart.x, np.array([*edges, *(guide.x for guide in chart.guides)], float))
+    marked = [*edges, chart.x.low, chart.x.high, *(guide.x for guide in chart.guides)]
+    x = fit_scale(replace(chart.x, low=None, high=None), np.array(marked, float))
     frame = _frame(x, fit_scale(replace(chart.y, low=0), np.concatenate(list(counts.values()))))
     return frame, [
         Layer(name, number, bars=_rectangles(frame, edges[:-1], edges[1:], heights), opacity=0.55)

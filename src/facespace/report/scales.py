@@ -38,7 +38,7 @@ class Scale:
         return [(value, self._text(value, plain).replace("-", MINUS)) for value in values]
 
     def _even_values(self) -> list[float]:
-        step = _round_step((self.high - self.low) / MOST_STEPS)
+        step = round_step((self.high - self.low) / MOST_STEPS)
         step = max(step, 1) if self.whole and not self.axis.percent else step
         first, last = math.ceil(self.low / step - 1e-9), math.floor(self.high / step + 1e-9)
         return [count * step for count in range(first, last + 1)]
@@ -84,6 +84,7 @@ def _position(axis: Axis, values: Values) -> Floats:
     return np.log10(np.where(numbers > 0, numbers, np.nan)) if axis.log else numbers
 
 
-def _round_step(least: float) -> float:
+def round_step(least: float) -> float:
+    """The smallest of 1, 2 or 5 times a power of ten that is at least this."""
     power = 10.0 ** math.floor(math.log10(least))
     return next(lead * power for lead in (1, 2, 5, 10) if lead * power >= least * (1 - 1e-9))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from facespace.cli import options
 from facespace.cli.outcome import Outcome
+from facespace.cli.unlabeled import add_unlabeled, read_with_unlabeled
 from facespace.errors import FacespaceError
 from facespace.report.options import SECTIONS, TITLE, section_ids
 
@@ -40,11 +41,7 @@ def configure(parser: ArgumentParser) -> None:
         help="rebuild the faces from K eigenfaces (default: enough for 90%% of the variance)",
     )
     parser.add_argument("--face", metavar="NAME", help="the face to take apart, by name or number")
-    parser.add_argument(
-        "--unlabeled",
-        metavar="DATA",
-        help="more faces, to place and predict; give their --landmarks after the others",
-    )
+    add_unlabeled(parser)
 
 
 def run(args: Namespace) -> Outcome:
@@ -54,7 +51,7 @@ def run(args: Namespace) -> Outcome:
     only = section_ids(args.only)
     if args.pdf:
         require_typst()
-    faces, unlabeled = _read(args)
+    faces, unlabeled = read_with_unlabeled(args, _read_data)
     report = write_report(
         faces,
         args.output,
@@ -82,22 +79,6 @@ def run(args: Namespace) -> Outcome:
         "left_out": report.left_out,
     }
     return Outcome("\n".join(lines), data)
-
-
-def _read(args: Namespace) -> "tuple[FaceSet, FaceSet | None]":
-    from facespace.faces.loading import load
-
-    paths = args.landmarks or []
-    own, extra = paths or None, None
-    if args.unlabeled and paths == ["auto"]:
-        extra = paths
-    elif args.unlabeled and len(paths) == len(args.data) + 1:
-        own, extra = paths[:-1] or None, paths[-1:]
-    faces = _read_data(Namespace(**vars(args) | {"landmarks": own}))
-    if not args.unlabeled:
-        return faces, None
-    reading = {"landmarks": extra, "align": args.align, "skip_bad": args.skip_bad}
-    return faces, load(args.unlabeled, like=faces.preparation, **reading)
 
 
 def _read_data(args: Namespace) -> "FaceSet":

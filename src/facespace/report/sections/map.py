@@ -29,7 +29,7 @@ from facespace.report.study import Study, sampling_note, spread
 
 MOST_ON_MAP = 1000
 PAIRS = 4
-PAIR_HEADER = ("Face", "Name", "Other face", "Other name", "On the map", "In pixels")
+PAIR_HEADER = ("Face", "Other face", "On the map", "In pixels", "Name", "Other name")
 
 
 @dataclass(frozen=True)
@@ -227,7 +227,7 @@ def _distances(chart: Map, pair: int) -> str:
 def _pairs(chart: Map, pairs: Indices, name: str, caption: str) -> list[Block]:
     numbers, names = chart.numbers, chart.faces.names
     rows = [
-        (numbers[a], names[a], numbers[b], names[b], chart.on_map[pair], chart.in_pixels[pair])
+        (numbers[a], numbers[b], chart.on_map[pair], chart.in_pixels[pair], names[a], names[b])
         for pair, (a, b) in zip(pairs, chart.pairs[pairs], strict=True)
     ]
     pictures = [Picture(chart.faces.images[i], str(numbers[i])) for i in chart.pairs[pairs].flat]

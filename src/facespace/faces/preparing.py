@@ -53,6 +53,18 @@ def face_share(mesh: Points, size: Size) -> float:
     return float(np.ptp(mesh[:, 1]) / max(size))
 
 
+def same_proportions(size: Size, frame: Preparation) -> bool:
+    """Whether an image could be one of the frame's originals, scaled and rounded."""
+    width, height = frame.source_size or frame.size
+    return abs(size[0] * height - size[1] * width) <= max(width, height, *size)
+
+
+def is_looser(mesh: Points, size: Size, frame: Preparation) -> bool:
+    """Whether a face fills clearly less of its image than faces do of the frame."""
+    template = frame.found_template
+    return template is not None and face_share(mesh, size) < 0.8 * face_share(template, frame.size)
+
+
 def _resized(pixels: Pixels, size: Size) -> Prepared:
     if pixels.shape[1::-1] == size:
         return Prepared(pixels)
@@ -97,16 +109,14 @@ class Preparer:
         mismatch = f"{photo.source} is {size[0]}x{size[1]}, but the model takes {width}x{height}"
         if size in ((height, width), frame.size[::-1]):
             raise FacespaceError(f"{mismatch}: width and height are exchanged. Turn it upright.")
-        same_proportions = abs(size[0] * height - size[1] * width) <= max(width, height, *size)
         template = frame.found_template
         if template is not None and self.align == "auto":
             reduced, scale = photo.read_reduced(SEARCH_SIDE)
             if (mesh := main_mesh(photo, reduced)) is not None:
                 mesh = unreduced(mesh, scale)
-                looser = face_share(mesh, size) < 0.8 * face_share(template, frame.size)
-                if looser or not same_proportions:
+                if is_looser(mesh, size, frame) or not same_proportions(size, frame):
                     return self._onto(photo, mesh[KEPT], template[KEPT], mesh, (pixels, 1.0))
-        if not same_proportions:
+        if not same_proportions(size, frame):
             raise FacespaceError(
                 f"{mismatch}, and there is no face to crop it by. Crop it to those proportions."
             )

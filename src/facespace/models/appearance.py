@@ -20,7 +20,7 @@ from facespace.imaging.warp import Warper
 from facespace.linear.pca import pca
 from facespace.linear.subspace import Subspace
 from facespace.models import appearance_images as images
-from facespace.models.appearance_coding import LatticeAxes, fit_flows, fit_surround
+from facespace.models.appearance_coding import Flows, LatticeAxes, fit_flows, fit_surround
 from facespace.models.appearance_shapes import completed, require_scheme, with_landmarks
 from facespace.models.face_model import DEFAULT_COMPONENTS
 from facespace.models.inputs import training_faces
@@ -50,7 +50,7 @@ class AppearanceModel:
     scheme: str
     mask: Floats | None = None
     surround: LatticeAxes | None = None
-    _stored_flows: tuple[LatticeAxes, Floats] | None = field(default=None, kw_only=True)
+    _stored_flows: Flows | None = field(default=None, kw_only=True)
 
     @property
     def mean_shape(self) -> Points:
@@ -72,8 +72,8 @@ class AppearanceModel:
         return self.shape.components + self.appearance.components
 
     @cached_property
-    def flows(self) -> tuple[LatticeAxes, Floats]:
-        """The result of `fit_flows`, made when first needed."""
+    def flows(self) -> Flows:
+        """Made when first needed, so that fitting does not pay for them."""
         return self._stored_flows or fit_flows(self.mesh, self.shape, self.mean_image)
 
     @cached_property
@@ -165,11 +165,12 @@ class AppearanceModel:
         from facespace.imaging.montage import montage, shrink
         from facespace.notebook import html_image
 
-        counts = {"shape": self.shape.components, "appear.": self.appearance.components}
-        captions, axes = [], []
-        for start, (part, count) in zip((0, counts["shape"]), counts.items(), strict=True):
-            captions += [f"{part} {axis + 1}" for axis in range(min(count, 4))]
-            axes += range(start, start + min(count, 4))
+        shape, appearance = (
+            range(min(part.components, 4)) for part in (self.shape, self.appearance)
+        )
+        axes = [*shape, *(self.shape.components + axis for axis in appearance)]
+        captions = [f"shape {axis + 1}" for axis in shape]
+        captions += [f"appear. {axis + 1}" for axis in appearance]
         scores = 2 * np.diag(np.sqrt(self.variances))[axes]
         pictures = [shrink(face, 96) for face in self.reconstruct(np.vstack([scores, -scores]))]
         signed = [f"{caption} {sign}" for sign in "+-" for caption in captions]
@@ -177,11 +178,9 @@ class AppearanceModel:
         return html_image(sheet, f"{self!r}; axes at 2 deviations")
 
     def to_stored(self) -> Stored:
-        flows, flow_scores = self.flows
         appearance = images.inside_only(self.appearance, self.mask)
         arrays = self.mesh.to_arrays("mesh.") | self.shape.to_arrays("shape.")
-        arrays |= appearance.to_arrays("appearance.") | flows.to_arrays("flows.")
-        arrays["flows.scores"] = flow_scores
+        arrays |= appearance.to_arrays("appearance.") | self.flows.to_arrays("flows.")
         if self.mask is not None:
             arrays["mask"] = self.mask
         if self.surround is not None:
@@ -201,7 +200,7 @@ class AppearanceModel:
             stored.settings["scheme"],
             mask,
             LatticeAxes.from_arrays(arrays, "surround.") if "surround.axes" in arrays else None,
-            _stored_flows=(LatticeAxes.from_arrays(arrays, "flows."), arrays["flows.scores"]),
+            _stored_flows=Flows.from_arrays(arrays, "flows."),
         )
 
 

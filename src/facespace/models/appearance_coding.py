@@ -6,6 +6,7 @@ of a `.face` file work from the same numbers.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from typing import Self
 
 import numpy as np
 
@@ -42,8 +43,15 @@ class LatticeAxes:
         return {prefix + field.name: getattr(self, field.name) for field in fields(self)}
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Array], prefix: str) -> "LatticeAxes":
-        return cls(arrays[f"{prefix}axes"], arrays[f"{prefix}deviations"])
+    def from_arrays(cls, arrays: Mapping[str, Array], prefix: str) -> Self:
+        return cls(*(arrays[prefix + field.name] for field in fields(cls)))
+
+
+@dataclass(frozen=True, eq=False)
+class Flows(LatticeAxes):
+    """Movements in x and y. `from_landmarks` turns flat offsets from the mean shape into scores."""
+
+    from_landmarks: Floats
 
 
 def planes(image: Pixels) -> Floats:
@@ -64,11 +72,8 @@ def fit_surround(shape_free: Pixels, mask: Floats) -> LatticeAxes:
     return LatticeAxes(axes.astype(np.float32), np.sqrt(variances))
 
 
-def fit_flows(mesh: Mesh, shape: Subspace, mean_image: Pixels) -> tuple[LatticeAxes, Floats]:
-    """Movements of the mean face, ordered by how much they change its pixels.
-
-    Also returns the (2 * points, flows) matrix from landmark offsets to scores.
-    """
+def fit_flows(mesh: Mesh, shape: Subspace, mean_image: Pixels) -> Flows:
+    """Movements of the mean face, ordered by how much they change its pixels."""
     lattice = coding_lattice(mesh.size)
     by_coordinate = _landmark_movements(mesh, lattice)
     deviations = (shape.basis * np.sqrt(shape.variances)[:, None]).astype(np.float32)
@@ -82,7 +87,7 @@ def fit_flows(mesh: Mesh, shape: Subspace, mean_image: Pixels) -> tuple[LatticeA
     variances, mixtures = _leading((weighted @ movements.T).astype(np.float64), _MOST_FLOWS)
     mixtures = mixtures.astype(np.float32)
     flows = (mixtures @ movements).reshape(-1, 2, *lattice.shape)
-    return LatticeAxes(flows, np.sqrt(variances)), by_coordinate @ (mixtures @ weighted).T
+    return Flows(flows, np.sqrt(variances), by_coordinate @ (mixtures @ weighted).T)
 
 
 def _leading(gram: Floats, most: int) -> tuple[Floats, Floats]:

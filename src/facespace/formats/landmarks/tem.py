@@ -31,7 +31,8 @@ def _lines(rows: list[Row], points: int) -> tuple[Line, ...]:
         return ()
     count = rows[0].only_whole()
     numbers = [row.whole(field) for row in rows[1:] for field in row.filled_fields()]
-    lines, at = [], 0
+    lines: list[Line] = []
+    at = 0
     for _ in range(count):
         if at + 2 > len(numbers) or at + 2 + numbers[at + 1] > len(numbers):
             raise MalformedError(f"it announces {count:,} lines but has {len(lines):,}")

@@ -1,0 +1,78 @@
+"""Turn .face files back into PNG pictures, with the model that compressed them."""
+
+import logging
+import os
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from pathlib import Path
+
+from facespace.cli import options
+from facespace.cli.models import add_model, load_fitted
+from facespace.cli.outcome import Outcome
+from facespace.cli.text import counted
+from facespace.codec.coding import SUFFIX, Codec
+from facespace.errors import FacespaceError
+from facespace.formats.images import encode_png
+from facespace.formats.members import Member, list_members
+from facespace.formats.names import natural_key, printable, suffix_of
+from facespace.formats.outputs import Outputs
+from facespace.progress import track
+
+log = logging.getLogger(__name__)
+EXAMPLE = "facespace decompress faces.facespace small/ -o pictures"
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_model(parser)
+    parser.add_argument("files", metavar="FILES", nargs="+", help=".face files, folders or zips")
+    options.add_output(parser, "DIR", "the folder for the pictures")
+    parser.add_argument("--skip-bad", action="store_true", help="list bad files and go on")
+
+
+def run(args: Namespace) -> Outcome:
+    codec = Codec(load_fitted(args.model))
+    files = _named_files([Path(path) for path in args.files])
+    inputs = [args.model, *(file.path for file in files.values())]
+    written: list[str] = []
+    skipped: list[dict[str, str]] = []
+    with Outputs(args.output, overwrite=args.overwrite, inputs=inputs) as outputs:
+        for name in track(sorted(files, key=natural_key), "Decompressing", len(files)):
+            try:
+                pixels = codec.read(files[name])
+            except FacespaceError as error:
+                if not args.skip_bad or len(skipped) == len(files) - 1:
+                    raise
+                log.warning("Skipped: %s", error)
+                skipped.append({"name": name, "reason": str(error)})
+                continue
+            written.append((name[: -len(SUFFIX)] if suffix_of(name) == SUFFIX else name) + ".png")
+            outputs.write(written[-1], encode_png(pixels))
+    text = f"Decompressed {counted(len(written), 'face')} into {args.output}."
+    return Outcome(
+        text, {"output": args.output, "count": len(written), "files": written, "skipped": skipped}
+    )
+
+
+def _named_files(paths: Sequence[Path]) -> dict[str, Member]:
+    """Each file by its path below the folder that holds all that were given."""
+    places = [Path(os.path.normpath(path.absolute())) for path in paths]
+    holders = [path.is_dir() or suffix_of(path.name) == ".zip" for path in paths]
+    root = os.path.commonpath(
+        [place if holds else place.parent for place, holds in zip(places, holders, strict=True)]
+    )
+    files = {}
+    for path, place, holds in zip(paths, places, holders, strict=True):
+        if not (path.is_dir() or path.is_file()):
+            raise FacespaceError(f"There is no file or folder {path}. Check the path.")
+        below = Path(printable(str(place.relative_to(root))))
+        if not holds:
+            files[below.as_posix()] = Member(str(path))
+            continue
+        members = list_members(path).members
+        found = [name for name in members if suffix_of(name) == SUFFIX]
+        if not found:
+            raise FacespaceError(
+                f"{path} holds no {SUFFIX} files. Give the output of `facespace compress`."
+            )
+        files |= {(below / name).as_posix(): members[name] for name in found}
+    return files

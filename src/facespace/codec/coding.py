@@ -1,0 +1,122 @@
+"""`.face` files: a 16-bit check, then one range-coded stream."""
+
+import binascii
+import os
+from collections.abc import Iterable, Iterator
+from numbers import Integral
+from typing import TYPE_CHECKING, TypeAlias
+
+import numpy as np
+
+from facespace.arrays import Floats, Pixels, to_uint8
+from facespace.codec import layers
+from facespace.codec.codebook import Codebook
+from facespace.codec.stream import InvalidStreamError, Reader
+from facespace.errors import FacespaceError
+from facespace.formats.members import Member
+from facespace.linear.rows import Rows
+from facespace.models.appearance import AppearanceModel
+from facespace.models.inputs import Faces, later_rows
+from facespace.progress import track
+
+if TYPE_CHECKING:
+    from facespace.models.file import Model
+
+File: TypeAlias = bytes | bytearray | str | os.PathLike[str]
+
+SUFFIX = ".face"
+FEWEST_BYTES = 6
+_CHECK_BYTES = 2
+
+
+class Codec:
+    """Writes and reads the files of one model. Keep one to code many faces one at a time."""
+
+    def __init__(self, model: "Model") -> None:
+        self._model = model
+        self._book = Codebook.of(model)
+
+    @property
+    def most_bytes(self) -> int:
+        """More than the finest coding of any image takes."""
+        return 4 * self._book.mean.size + 4096
+
+    def encode_each(self, faces: Faces, size: int) -> Iterator[tuple[Pixels, bytes]]:
+        """Each face as the model prepares it, and its file of at most `size` bytes."""
+        room = min(checked_size(size), self.most_bytes) - _CHECK_BYTES
+        rows, flows = self._rows_and_flows(faces)
+        for index in track(range(len(rows)), "Compressing", len(rows)):
+            image = rows.take(np.array([index])).array().reshape(self._book.preparation.shape)
+            if not np.isfinite(image).all():
+                raise FacespaceError(f"Face {index + 1} has NaN or infinite values. Replace them.")
+            target = self._book.picture(image).clip(0, 255)
+            stream = layers.encode(self._book, target, flows[index], room)
+            yield image, self._check(stream) + stream
+
+    def decode(self, data: bytes, name: str = "The file") -> Pixels:
+        """The uint8 image of a file's bytes. `name` is for messages."""
+        check, stream = data[:_CHECK_BYTES], data[_CHECK_BYTES:]
+        mismatch = FacespaceError(
+            f"{name} was compressed with another model, or it is damaged or not a {SUFFIX} file. "
+            "Give the very model file that compressed it, or get a new copy."
+        )
+        if len(data) > self.most_bytes or check != self._check(stream):
+            raise mismatch
+        try:
+            picture = layers.decode(Reader(stream), self._book)
+        except InvalidStreamError as error:
+            raise mismatch from error
+        except layers.NewerVersionError as error:
+            raise FacespaceError(
+                f"{name} has format version {error}, and this facespace reads version "
+                f"{layers.VERSION}. Upgrade facespace."
+            ) from None
+        return to_uint8(np.moveaxis(picture, 0, -1).reshape(self._book.preparation.shape))
+
+    def read(self, file: Member) -> Pixels:
+        return self.decode(file.read(self.most_bytes + 1), str(file))
+
+    def _check(self, stream: bytes) -> bytes:
+        """A CRC-16 that starts from the model's fingerprint, so that it vouches for both."""
+        start = binascii.crc_hqx(self._book.fingerprint.to_bytes(4), 0xFFFF)
+        return binascii.crc_hqx(stream, start).to_bytes(_CHECK_BYTES)
+
+    def _rows_and_flows(self, faces: Faces) -> tuple[Rows, Floats]:
+        """The pixels, and the flow scores that their landmarks suggest."""
+        model, book = self._model, self._book
+        if not isinstance(model, AppearanceModel):
+            rows, _ = later_rows(faces, book.preparation, book.mean.size)
+            return rows, np.zeros((len(rows), 0))
+        faces = model.prepare(faces)  # type: ignore[arg-type]  # It refuses bare arrays.
+        offsets = (model.shapes(faces) - model.mean_shape).reshape(-1, model.mean_shape.size)
+        return faces.rows, offsets @ model.flows.from_landmarks
+
+
+def checked_size(size: int) -> int:
+    if not isinstance(size, Integral) or size < FEWEST_BYTES:
+        raise FacespaceError(
+            f"A face does not fit in {size!r} bytes. Give a whole number from {FEWEST_BYTES} up."
+        )
+    return int(size)
+
+
+def compress(model: "Model", faces: Faces, bytes: int) -> list[bytes]:
+    """The content of one `.face` file for each face, at most `bytes` long with its header.
+
+    `model` is an eigenface or an appearance model, and `faces` whatever its `project` takes.
+    """
+    return [data for _, data in Codec(model).encode_each(faces, bytes)]
+
+
+def decompress(model: "Model", files: File | Iterable[File]) -> Pixels:
+    """The uint8 image of one file, or the (n, ...) images of several. A file is bytes or a path."""
+    codec = Codec(model)
+
+    def decode(file: File, name: str) -> Pixels:
+        if isinstance(file, bytes | bytearray):
+            return codec.decode(bytes(file), name)
+        return codec.read(Member(os.fspath(file)))
+
+    if isinstance(files, bytes | bytearray | str | os.PathLike):
+        return decode(files, "The file")
+    return np.array([decode(file, f"File {n}") for n, file in enumerate(files, 1)], np.uint8)

@@ -1,0 +1,102 @@
+"""Rounding that weighs error against bits."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from facespace.arrays import Floats
+from facespace.codec.distributions import LARGEST, Choice, Family, classes_of, tokens_of
+from facespace.codec.exact import from_log_index, log_index
+from facespace.codec.stream import Message, Reader
+
+# The squared error, in steps, that one bit must remove to be worth sending.
+BIT_PRICE = 0.135
+# A group's deviations are multiplied by one of these, or with 0 the group is left out.
+GAINS = np.array([0, 0.125, 0.25, 0.375, 0.5, 0.75, 1, 1.5, 2.5, 5], np.float32)
+GAIN = Choice(8, 1, 2, 3, 4, 4, 4, 3, 2, 1)
+PRESENT = Choice(1, 1)
+ABSENT = Message.of(PRESENT, 0)
+
+# A file names steps from 1/2 to 28,672, four to an octave.
+_STEP_BITS = 2
+_SMALLEST_STEP = -1 << _STEP_BITS
+_STEP = Choice(*[1] * (16 << _STEP_BITS))
+
+
+class Quantized(NamedTuple):
+    """`values` are in steps."""
+
+    values: Floats
+    message: Message
+
+
+class Quantizer:
+    """The nearest step that a file can name. Values and deviations are given in such steps.
+
+    The price of a bit follows the wanted step exactly, times `thrift`. The file does not hold it,
+    so the encoder can turn it finely to land on a size.
+    """
+
+    def __init__(self, wanted: float, thrift: float = 1.0) -> None:
+        nearest = (int(log_index(np.array(wanted), _STEP_BITS + 1)) + 1) >> 1
+        index = min(max(nearest - _SMALLEST_STEP, 0), len(_STEP) - 1)
+        self.step = _step(index)
+        self.header = Message.of(_STEP, index)
+        self._price = thrift * BIT_PRICE * (wanted / float(self.step)) ** 2
+
+    def quantize(self, values: Floats, deviations: Floats, family: Family) -> Quantized:
+        """Each value as the nearest whole number, the next toward zero, or zero: the cheapest."""
+        classes = classes_of(deviations)
+        costs = family.bits[:, 0].take(classes)
+        places = np.flatnonzero(abs(values) > 0.5)
+        sizes = np.minimum(abs(values[places]), LARGEST)
+        options = np.rint(sizes) * np.array([[0], [1], [1]]) - np.array([[0], [1], [0]])
+        bits = family.bits[classes[places], tokens_of(options)]
+        best = ((options - sizes) ** 2 + self._price * bits).argmin(axis=0), np.arange(len(places))
+        chosen = np.zeros(len(values), np.float32)
+        chosen[places] = options[best] * np.sign(values[places])
+        costs[places] = bits[best]
+        return Quantized(chosen, Message(((family, classes, chosen),), float(costs.sum())))
+
+    def best_gain(self, values: Floats, scaled: Floats, added: Floats, family: Family) -> int:
+        """The index of the cheapest gain, where deviations are `gain * scaled + added`."""
+        sizes = np.minimum(abs(values), LARGEST)
+        places = np.flatnonzero(sizes > 0.5)
+        if not len(places):
+            return 0
+        # Zeros are many and alike, so a sample stands in for them.
+        stride = len(values) // 1024 | 1
+        sample = np.flatnonzero(sizes[::stride] <= 0.5) * stride
+        zeros, others = (
+            classes_of(GAINS[1:, None] * scaled[some] + added[some]) for some in (sample, places)
+        )
+        sizes = sizes[places]
+        rounded = np.floor(sizes + 0.4)
+        kept = (sizes - rounded) ** 2 + self._price * family.bits[others, tokens_of(rounded)]
+        costs = np.minimum(kept, sizes**2 + self._price * family.bits[others, 0]).sum(axis=1)
+        costs += self._price * stride * family.bits[zeros, 0].sum(axis=1)
+        return int((np.append(sizes @ sizes, costs) + self._price * np.array(GAIN.bits)).argmin())
+
+    def group(self, values: Floats, deviations: Floats, family: Family) -> Quantized:
+        """Values under the gain that suits them best. An empty group takes no bits."""
+        gain = self.best_gain(values, deviations, np.zeros_like(deviations), family)
+        header = Message.of(GAIN, gain) if len(values) else Message()
+        if not gain:
+            return Quantized(np.zeros(len(values), np.float32), header)
+        chosen, message = self.quantize(values, GAINS[gain] * deviations, family)
+        return Quantized(chosen, header + message)
+
+
+def _step(index: int) -> np.float32:
+    return np.float32(from_log_index(_SMALLEST_STEP + index, _STEP_BITS))
+
+
+def read_step(reader: Reader) -> np.float32:
+    return _step(reader.choice(_STEP))
+
+
+def read_group(reader: Reader, deviations: Floats, family: Family) -> Floats:
+    gain = reader.choice(GAIN) if len(deviations) else 0
+    if not gain:
+        return np.zeros(len(deviations), np.float32)
+    return reader.values(family, classes_of(GAINS[gain] * deviations))

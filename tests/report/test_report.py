@@ -113,7 +113,7 @@ def test_a_small_or_odd_set_gets_what_it_supports_and_a_line_for_the_rest(kind, 
     assert sorted([*report.sections, *results(tmp_path)["left_out"]]) == sorted(SECTIONS)
     words = re.sub(r"<(script|style).*?</\1>|<[^>]*>", "", page(tmp_path), flags=re.S)
     for id_, needs in report.left_out.items():
-        assert f"Left out: {id_}. It needs {needs}." in html.unescape(words)
+        assert re.search(f"Left out: .*{id_}.* {re.escape(needs)}", html.unescape(words))
     assert not re.search(r"\b(nan|inf|None of)\b", words)
 
 

@@ -11,6 +11,7 @@ from typing import Any, Literal, TypeAlias
 
 from facespace.arrays import Array, Pixels
 from facespace.errors import FacespaceError
+from facespace.report.wording import left_out_lines
 
 Values: TypeAlias = Sequence[float] | Array
 # About 60, 90 and 200 pixels wide on a wide page.
@@ -163,12 +164,16 @@ class Bars:
 
 @dataclass(frozen=True)
 class Picture:
-    """Gray or RGB pixels on the 0 to 255 scale, of any size; floats are clipped."""
+    """Gray or RGB pixels on the 0 to 255 scale, of any size; floats are clipped.
+
+    A `drawing` is lines on white, which the dark theme turns into lines on dark.
+    """
 
     pixels: Pixels
     caption: str = ""
     _: KW_ONLY
     mistake: bool = False
+    drawing: bool = False
 
 
 @dataclass(frozen=True)
@@ -228,3 +233,7 @@ class Document:
     command: str
     sections: Mapping[str, Section]
     left_out: Mapping[str, str]
+
+    @property
+    def omissions(self) -> list[str]:
+        return left_out_lines(self.left_out)

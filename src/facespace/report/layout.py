@@ -106,6 +106,7 @@ def _picture(picture: Picture, block: Gallery | Grid) -> Record:
         "coarse": image.coarse,
         "caption": picture.caption,
         "mistake": bool(picture.mistake),
+        "drawing": picture.drawing,
     }
 
 

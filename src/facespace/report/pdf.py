@@ -38,7 +38,7 @@ def render_pdf(document: Document, sections: list[Record]) -> bytes:
             "author": document.author,
             "facts": document.facts,
             "command": document.command,
-            "left_out": document.left_out,
+            "omissions": document.omissions,
             "sections": sections,
         }
         text = json.dumps(content, default=store, ensure_ascii=False)

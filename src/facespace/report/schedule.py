@@ -15,7 +15,7 @@ from facespace.report.study import Study
 
 TASK = "Writing sections"
 # Past this many pixel values, one section keeps the cores busy, and several multiply the memory.
-MOST_VALUES_SIDE_BY_SIDE = 2**25
+MOST_VALUES_SIDE_BY_SIDE = 2**23
 # Two threads that import parts of SciPy at once can each see the other's half-made modules.
 # Its BLAS must also be loaded before it can be limited.
 SCIPY_PARTS = ("scipy.linalg", "scipy.spatial", "scipy.interpolate")

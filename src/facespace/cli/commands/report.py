@@ -12,6 +12,7 @@ from facespace.cli.outcome import Outcome
 from facespace.cli.unlabeled import add_unlabeled, read_with_unlabeled
 from facespace.errors import FacespaceError
 from facespace.report.options import SECTIONS, TITLE, section_ids
+from facespace.report.wording import left_out_lines
 
 if TYPE_CHECKING:
     from facespace.faces.faceset import FaceSet
@@ -67,7 +68,7 @@ def run(args: Namespace) -> Outcome:
         overwrite=args.overwrite,
         command=args.command_line,
     )
-    lines = [f"Left out: {id_}. It needs {needs}." for id_, needs in report.left_out.items()]
+    lines = left_out_lines(report.left_out)
     lines.append(f"Wrote {report.page}. Open it in a browser; it holds the photos themselves.")
     if report.pdf:
         lines.append(f"Wrote {report.pdf}.")

@@ -108,7 +108,7 @@
 )))
 #note[This document holds the photos themselves: share it only where you may share them.]
 #outline(title: text(size: 13pt)[Contents], depth: 1)
-#for (id, needs) in report.left_out { note[Left out: #raw(id). It needs #needs.] }
+#for line in report.omissions { note(line) }
 
 #for section in report.sections {
   heading(section.title)

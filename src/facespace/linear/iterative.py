@@ -58,8 +58,9 @@ class _Problem:
 class _Search:
     """An orthonormal space, its images under the scatter matrix, and the best axes within it."""
 
-    def __init__(self, problem: _Problem, rng: np.random.Generator) -> None:
-        self._problem, self._rng = problem, rng
+    def __init__(self, problem: _Problem, rng: np.random.Generator, count: int) -> None:
+        self._problem, self._rng, self._count = problem, rng, count
+        self.has_enough = False
         self._space = self._images = np.empty((0, problem.rows.shape[1]), problem.dtype)
         self._reduced = self._rotation = np.empty((0, 0))
 
@@ -73,7 +74,10 @@ class _Search:
         # The lower triangle is all that the eigensolver reads.
         self._reduced[len(self._reduced) - len(block) :] = images @ self._space.T
         values, rotation = descending_eigen(self._reduced)
-        count = min(self._problem.wanted.count(values, 1), len(values))
+        # Values that are still too low overstate the count for a share, so it grows by steps.
+        needed = self._problem.wanted.count(values, 1)
+        count = self._count = min(needed, len(values), self._count + self._count // 2 + 10)
+        self.has_enough = count == needed < len(values)
         kept = _block_for(count)
         pairs = RitzPairs.of(values[:kept], rotation[:kept], self._space, self._images)
         self._scouts = images[-SCOUTS:].copy()
@@ -108,20 +112,21 @@ def leading_axes(rows: Rows, center: Center, wanted: Wanted) -> tuple[Floats, Fl
     rng = np.random.default_rng(0)
     problem = _Problem(rows, center, wanted, center.scatter, np.dtype(np.float32))
     block = _first_block(problem, rng)
-    search = _Search(problem, rng)
+    search = _Search(problem, rng, len(block))
     for number in range(1, MOST_PASSES + 1):
         pairs, count = search.extend(block, f"Refining the axes, pass {number}")
         values = pairs.values
         if problem.dtype == np.float32 and values[0] > FLOAT32_RANGE * values[count - 1]:
             problem = _Problem(rows, center, wanted, center.scatter, np.dtype(np.float64))
             fresh = random_vectors(rng, SCOUTS, rows.shape[1])
-            search, block = _Search(problem, rng), np.vstack([pairs.vectors, fresh])
+            search, block = _Search(problem, rng, count), np.vstack([pairs.vectors, fresh])
             continue
         if not is_worthwhile(count, min(rows.shape)):
             return None
-        count = min(count, rank_of(values, min(rows.shape)))
+        rank = rank_of(values, min(rows.shape))
+        complete, count = search.has_enough or rank < count, min(count, rank)
         errors = pairs.errors(count)
-        if errors.max() <= TOLERANCE and count < len(values) and number >= FEWEST_PASSES:
+        if errors.max() <= TOLERANCE and complete and number >= FEWEST_PASSES:
             return values[:count] * center.scatter, pairs.vectors[:count]
         unsettled = np.flatnonzero(errors > TOLERANCE / 2)
         block = search.next_block(pairs, count, unsettled[0] if len(unsettled) else count)
@@ -147,7 +152,8 @@ def _first_block(problem: _Problem, rng: np.random.Generator) -> Floats:
         return random_vectors(rng, width + SCOUTS, rows.shape[1])
     chosen = rows.take(np.sort(rng.choice(len(rows), size, replace=False)))
     sample = _Problem(chosen, problem.center, wanted, problem.total / SAMPLE_STEP, problem.dtype)
-    search, block = _Search(sample, rng), _first_block(sample, rng)
+    block = _first_block(sample, rng)
+    search = _Search(sample, rng, len(block))
     for _ in range(SAMPLE_PASSES):
         pairs, count = search.extend(block, f"Estimating the axes from {size:,} faces")
         block = search.next_block(pairs, count, 0)

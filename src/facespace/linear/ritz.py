@@ -9,6 +9,9 @@ import numpy as np
 
 from facespace.arrays import Floats
 
+# The gap in the error bound rests on an estimate, so only this share of it is counted on.
+TRUSTED_GAP = 0.8
+
 
 def descending_eigen(matrix: Floats) -> tuple[Floats, Floats]:
     """All eigenvalues and eigenvectors of a symmetric matrix."""
@@ -63,7 +66,10 @@ class RitzPairs:
         ceilings = (values + norms)[count:]
         if len(ceilings) and ceilings.min() < values[count - 1]:
             inside = count + int(ceilings.argmin())
-            bounding = overlaps[:inside, :inside] / (values[count - 1] - ceilings.min())
+            gap = TRUSTED_GAP * (values[count - 1] - ceilings.min())
+            bounding = overlaps[:inside, :inside] / gap
             above = np.linalg.eigvalsh(bounding + np.diag(values[:inside]))[::-1]
-            errors = np.minimum(errors, above[:count] - values[:count])
+            # A rise too small for eigvalsh to resolve is its first-order term.
+            rise = above[:count] - values[:count] - zero_level(values[0], inside)
+            errors = np.minimum(errors, np.maximum(rise, bounding.diagonal()[:count]))
         return errors / values[:count]

@@ -42,13 +42,17 @@ class Rows(ABC):
         """Add up the new arrays `function(block, span)`, where the blocks are."""
         return reduce(iadd, self.map(function, task))
 
+    def stack(self, function: Callable[[Array, slice], Array], task: str | None = None) -> Array:
+        """Concatenate the arrays `function(block, span)`, computed where the blocks are."""
+        return np.concatenate(list(self.map(function, task)))
+
     def transposed(self) -> "Rows":
         """The columns as rows."""
-        return ArrayRows(self.array().T)
+        return ArrayRows(self.array()).transposed()
 
     def array(self) -> Array:
         """All rows as one array, which may be memory-mapped."""
-        return np.concatenate(list(self.map(lambda block, _: block)))
+        return self.stack(lambda block, _: block)
 
     def __len__(self) -> int:
         return self.shape[0]
@@ -131,13 +135,8 @@ def as_rows(data: Rows | Array) -> Rows:
     """Rows as they are; a NumPy or Dask array with each entry of its first axis flattened."""
     if isinstance(data, Rows):
         return data
-    if is_dask(data):
+    if hasattr(data, "__dask_graph__"):
         from facespace.linear.dask_rows import DaskRows
 
         return DaskRows.of(data)
     return ArrayRows(data.reshape(len(data), prod(data.shape[1:])))
-
-
-def is_dask(data: object) -> bool:
-    """Whether this is a Dask collection, told without importing Dask."""
-    return hasattr(data, "__dask_graph__")

@@ -43,10 +43,10 @@ class Subspace:
         if isinstance(data, np.ndarray) and data.shape[1:] == shift.shape and len(data) == 1:
             # For a single query, setting up blocks would take as long as the product.
             scores = tiles.project(data, shift, basis)
+        elif len(rows := self._checked(data)):
+            scores = rows.stack(lambda block, _: tiles.project(block, shift, basis), "Projecting")
         else:
-            rows = self._checked(data)
-            blocks = rows.map(lambda block, _: tiles.project(block, shift, basis), "Projecting")
-            scores = np.concatenate([np.empty((0, self.components)), *blocks])
+            scores = np.empty((0, self.components))
         if data.dtype.kind == "f" and not np.isfinite(scores).all():
             raise FacespaceError(
                 "The faces hold NaN or infinite values, first at index "

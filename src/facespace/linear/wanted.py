@@ -1,6 +1,7 @@
 """How many principal axes to keep."""
 
 from dataclasses import dataclass
+from numbers import Integral, Real
 
 import numpy as np
 
@@ -35,11 +36,11 @@ def check_request(components: int | None, variance: float | None) -> None:
     """Refuse a count or share that makes no sense."""
     if components is not None and variance is not None:
         raise FacespaceError("Give a number of components or a share of the variance, not both.")
-    if components is not None and not (isinstance(components, int | np.integer) and components > 0):
+    if components is not None and not (isinstance(components, Integral) and components > 0):
         raise FacespaceError(
             f"The number of components must be a whole number of at least 1, not {components!r}."
         )
-    if variance is not None and not 0 < variance <= 1:
+    if variance is not None and not (isinstance(variance, Real) and 0 < variance <= 1):
         raise FacespaceError(
             f"The share of variance must be above 0 and at most 1, such as 0.95, not {variance}."
         )

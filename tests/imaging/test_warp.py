@@ -46,9 +46,11 @@ def plain_map(mesh, source, target):
 @pytest.mark.parametrize("dtype", [np.uint8, np.float32, np.float64])
 @pytest.mark.parametrize("channels", [(), (3,)])
 @pytest.mark.parametrize("way", ["to_mean", "from_mean", "between"])
-def test_agrees_with_a_plain_search_and_scipy_sampling(dtype, channels, way):
+@pytest.mark.parametrize("follow", [False, True])
+def test_agrees_with_a_plain_search_and_scipy_sampling(dtype, channels, way, follow):
     rng = np.random.default_rng(0)
-    mesh = build_mesh(lattice(rng, 1), SIZE)
+    mesh = build_mesh(lattice(rng, 1), SIZE, follow=follow)
+    assert mesh.pinned != follow
     image, first, second = noise(rng, *channels, dtype=dtype), lattice(rng, 1), lattice(rng, 1) + 2
     shapes, source, target = {
         "to_mean": ([first], first, mesh.mean_shape),

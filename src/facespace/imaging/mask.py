@@ -14,6 +14,11 @@ _WEBMORPH_POINTS = 189
 _WEBMORPH_OUTLINE = [109, *range(134, 145), 112, 187, 113, 188, 114, *range(133, 124, -1)]
 _WEBMORPH_OUTLINE += [111, 186, 110, 185]
 
+# Schemes that stop short of the hairline, by their point count (iBUG's, and the detector's): a point
+# high on the midline, the chin, and how much forehead to add as a share of their distance.
+_FOREHEADS = {68: (27, 8, 0.32), 92: (0, 11, 0.11)}
+_FOREHEAD_WIDTH = 0.85
+
 _OUTLINE_POINTS = 256
 _SMOOTHING = 4.0
 _FRACTION_BITS = 8
@@ -49,6 +54,10 @@ def face_outline(points: Points) -> Points:
     """A closed curve without corners around the face: its convex hull, for most schemes."""
     import cv2
 
+    if len(points) in _FOREHEADS:
+        top, chin, share = _FOREHEADS[len(points)]
+        raised = points[top] + share * (points[top] - points[chin])
+        points = np.vstack([points, raised + _FOREHEAD_WIDTH * (points - points[top])])
     present = points[np.isfinite(points).all(axis=1)].astype(np.float32)
     polygon: Points = np.asarray(cv2.convexHull(present), np.float64).reshape(-1, 2)
     # Another scheme of as many points would give a tangle with next to no area.

@@ -1,6 +1,6 @@
 """The one triangulation that all faces of a set are warped on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -25,13 +25,15 @@ class Mesh:
     """Triangles over a mean shape and a ring of border points, for images of (width, height).
 
     `triangles` index the landmarks followed by the border, and all turn the same way. The border
-    follows each face's position, size and rotation, so hair and shoulders move but keep their form.
+    follows each face's position, size and rotation, so hair and shoulders move but keep their form,
+    unless it is `pinned` to the frame.
     """
 
     mean_shape: Points
     border: Points
     triangles: Indices
     size: tuple[int, int]
+    pinned: bool = False
 
     @cached_property
     def edges(self) -> tuple[Indices, Indices]:
@@ -53,7 +55,7 @@ class Mesh:
         return self.triangles[self.triangles.max(axis=1) < len(self.mean_shape)]
 
     def pose(self, points: Points) -> Floats:
-        """The similarity that brings the mean shape nearest to a face's landmarks."""
+        """The similarity that moves the border for a face with these landmarks."""
         if np.shape(points) != self.mean_shape.shape:
             raise FacespaceError(
                 f"The mesh takes {len(self.mean_shape)} (x, y) landmarks, not an array of shape "
@@ -61,7 +63,7 @@ class Mesh:
             )
         if not np.isfinite(points).all():
             raise FacespaceError("A landmark is missing; fill it in before warping.")
-        return similarity.fit_similarity(self.mean_shape, points)
+        return np.eye(2, 3) if self.pinned else similarity.fit_similarity(self.mean_shape, points)
 
     def vertices(self, points: Points) -> Points:
         """A face's landmarks followed by its border points."""
@@ -80,6 +82,7 @@ class Mesh:
             f"{prefix}border": self.border,
             f"{prefix}triangles": self.triangles,
             f"{prefix}size": np.array(self.size),
+            f"{prefix}pinned": np.array([self.pinned]),
         }
 
     @classmethod
@@ -88,20 +91,22 @@ class Mesh:
         width, height = arrays[f"{prefix}size"].tolist()
         parts = (arrays[prefix + name] for name in ("mean_shape", "border", "triangles"))
         mean_shape, border, triangles = parts
-        return cls(mean_shape, border, triangles, (width, height))
+        return cls(mean_shape, border, triangles, (width, height), arrays[f"{prefix}pinned"].item())
 
 
-def build_mesh(mean_shape: Points, size: tuple[int, int]) -> Mesh:
+def build_mesh(mean_shape: Points, size: tuple[int, int], *, follow: bool = False) -> Mesh:
     """The Delaunay mesh of a (p, 2) shape and its border. Of coincident points, one is used.
 
-    The border of a tight crop is drawn in to the edge of the image.
+    The border of a tight crop is drawn in to the frame and pinned there, so that a warp to the mean
+    and back neither loses pixels nor invents them. With `follow`, it always follows the face.
     """
     low, high, extent = _bounds(mean_shape)
     room = np.array([low + 0.5, np.subtract(size, 0.5) - high])
     before, after = np.clip(room, _LEAST_MARGIN * extent, _MOST_MARGIN * extent)
     grid = np.indices((_BORDER_POINTS // 4 + 1,) * 2).reshape(2, -1).T / (_BORDER_POINTS // 4)
     ring = grid[(grid % 1 == 0).any(axis=1)]
-    return _triangulate(mean_shape, low - before + ring * (high + after - low + before), size, 0)
+    mesh = _triangulate(mean_shape, low - before + ring * (high + after - low + before), size, 0)
+    return replace(mesh, pinned=not follow and bool(room.max() <= _MOST_MARGIN * extent))
 
 
 def build_hull_mesh(shape: Points, size: tuple[int, int]) -> Mesh:

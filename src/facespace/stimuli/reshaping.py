@@ -26,7 +26,7 @@ def warper_between(source: Points, target: Points, size: Size) -> Warper:
 
 
 def warper_to(shape: Points, size: Size) -> Warper:
-    return Warper(build_mesh(shape, size), cubic=True)
+    return Warper(build_mesh(shape, size, follow=True), cubic=True)
 
 
 def reshape(image: Pixels, source: Points, target: Points, warper: Warper) -> Pixels:

@@ -109,7 +109,7 @@ def _held_out(test: FaceSet, model: AppearanceModel, plain: FaceModel) -> list[B
     counts, few = [k for k in COUNTS if k < most] + [most], min(FEW_COMPONENTS, most)
     scores, plain_scores = model.project(test), plain.project(test)
     masks = None if model.mask is None else _masks(test, model)
-    curves = {
+    curves: dict[str, tuple[AppearanceModel | FaceModel, Floats, int]] = {
         f"{shapes} of shape + k of appearance": (model, scores, shapes),
         "k plain eigenfaces": (plain, plain_scores, 0),
         f"{shapes} + k plain eigenfaces": (plain, plain_scores, shapes),

@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+from pictures import face_folder, noise, sample
+
+import facespace as fs
+from facespace.report.document import Gallery, Table, Unsupported
+from facespace.report.options import Options
+from facespace.report.sections import appearance, shape, synthesis
+from facespace.report.study import Study
+
+
+def table(section, name):
+    found = next(b for b in section.blocks if isinstance(b, Table) and b.name == name)
+    return {row[0]: row[1:] for row in found.rows}
+
+
+def picture_counts(section):
+    return [len(block.pictures) for block in section.blocks if isinstance(block, Gallery)]
+
+
+def test_the_landmarked_set_gives_the_reference_errors(data):
+    folder = data / "ucla_cs276a"
+    faces = fs.load(folder / "face", landmarks=folder / "landmark_87")
+    study = Study(faces, Options(split="first:150"))
+    shapes, looks = shape.build(study), appearance.build(study)
+    distances, errors = table(shapes, "errors"), table(looks, "errors")
+    assert [distances[k][0] for k in (1, 5, 10)] == pytest.approx([3.990, 2.861, 2.348], abs=1e-3)
+    assert [errors[k][1] for k in (1, 10, 50)] == pytest.approx([647.79, 322.99, 199.56], abs=0.01)
+    assert errors[10][0] <= 250 and errors[10][2] == errors[20][1]
+    assert picture_counts(shapes) == [2, 10] and picture_counts(looks) == [2, 20, 20, 20, 54]
+
+
+def test_found_landmarks_give_all_three_sections():
+    study = Study(sample()[:40], Options())
+    model = fs.appearance_model(study.train, shape_components=10, components=10)
+    expected = np.mean((model.reconstruct(model.project(study.test)) - study.test.images) ** 2)
+    assert table(appearance.build(study), "errors")[10][0] == pytest.approx(expected, rel=1e-3)
+    distances = table(shape.build(study), "errors")
+    assert distances[10][0] < distances[1][0] < distances[0][0]
+    assert picture_counts(synthesis.build(study)) == [20]
+
+
+def test_a_masked_model_is_also_scored_on_the_face_alone(tmp_path):
+    faces = fs.load(face_folder(tmp_path, 3, 5), align="always", size="52x64", color=True)
+    section = appearance.build(Study(faces, Options()))
+    assert table(section, "face_errors")[10][0] < table(section, "errors")[10][0]
+
+
+@pytest.mark.parametrize("section", [shape, appearance, synthesis])
+def test_three_faces_suffice_and_images_without_faces_do_not(section):
+    assert picture_counts(section.build(Study(sample()[:30:10], Options())))
+    with pytest.raises(Unsupported, match="landmarks"):
+        section.build(Study(fs.FaceSet.from_arrays([noise(seed) for seed in range(4)]), Options()))

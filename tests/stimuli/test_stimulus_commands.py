@@ -1,0 +1,150 @@
+import json
+import shutil
+import tracemalloc
+
+import numpy as np
+import pytest
+from pictures import face_folder, noise, write
+from PIL import Image
+
+import facespace as fs
+
+
+def pixels(path):
+    return np.asarray(Image.open(path))
+
+
+def files(folder):
+    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*.*"))
+
+
+def test_commands_chain_and_keep_format_lines_and_settings(cli, photos, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    grouped = cli("average", photos, "--labels", "info.csv", "--by", "group", "-o", "means")
+    assert "1 of the faces have no group" in grouped.err
+    assert files(tmp_path / "means") == ["a.json", "a.png", "a.tem", "b.json", "b.png", "b.tem"]
+    assert json.loads((tmp_path / "means/a.json").read_text())["steps"][0]["count"] == 3
+    ends = "--from", "means/a.png", "--to", "means/b.png"
+    assert cli("transform", photos, *ends, "--amount", "-50%,0,50%", "-o", "moved").code == 0
+    assert np.array_equal(pixels("moved/0/1.png"), pixels(photos / "1.png"))
+    step = json.loads((tmp_path / "moved/minus50/1.json").read_text())["steps"][-1]
+    assert (step["step"], step["shape"], step["color"]) == ("transform", -0.5, -0.5)
+    result = cli("mask", "moved", "--equal-luminance", "--crop", "-o", "masked", "--json").json
+    luminances = [file["luminance"] for file in result["files"]]
+    assert result["count"] == 18 and max(luminances) < 1.01 * min(luminances)
+    again, original = (fs.open_photos(path)[0].landmarks for path in ("masked", photos))
+    assert again.format == "tem" and again.lines == original.lines != ()
+
+
+def test_found_landmarks_are_written_and_gray_stays_gray(cli, tmp_path):
+    faces = face_folder(tmp_path / "faces", 2, 2)
+    assert cli("average", faces, "-o", tmp_path / "mean.png").code == 0
+    assert pixels(tmp_path / "mean.png").shape == (112, 92)
+    run = cli("caricature", faces, "--average", tmp_path / "mean.png", "-o", tmp_path / "out")
+    assert run.code == 0 and "s2/1.txt" in files(tmp_path / "out")
+
+
+def test_morph_writes_steps_in_the_order_given(cli, photos, tmp_path):
+    assert (
+        cli("morph", photos / "2.png", photos / "1.png", "--steps", 4, "-o", tmp_path / "m").code
+        == 0
+    )
+    frames = sorted((tmp_path / "m").glob("*.png"))
+    assert len(frames) == 4
+    assert np.array_equal(pixels(frames[0]), pixels(photos / "2.png"))
+    assert np.array_equal(pixels(frames[-1]), pixels(photos / "1.png"))
+
+
+@pytest.mark.parametrize(("suffix", "error"), [(".gif", 4), (".webp", 4), (".png", 0)])
+def test_an_animation_runs_there_and_back(cli, photos, tmp_path, suffix, error):
+    path = tmp_path / f"morph{suffix}"
+    assert cli("morph", photos / "1.png", photos / "2.png", "--steps", 4, "-o", path).code == 0
+    with Image.open(path) as animation:
+        assert animation.n_frames == 6
+        animation.seek(3)
+        turn = np.asarray(animation.convert("RGB")).astype(int)
+    assert abs(turn - pixels(photos / "2.png")).mean() <= error
+    assert json.loads(path.with_name(f"{path.name}.json").read_text())["fps"] == 10
+
+
+def test_a_symmetric_face_stays_so_when_cropped(cli, photos, tmp_path):
+    assert cli("symmetrize", photos, "--margin", "2%", "-o", tmp_path / "out").code == 0
+    face = pixels(tmp_path / "out/3.png")
+    assert np.array_equal(face, face[:, ::-1])
+
+
+def test_a_transform_along_a_model_axis(cli, photos, tmp_path):
+    model = tmp_path / "model.facespace"
+    fs.save(fs.appearance_model(photos), model)
+    words = "--model", model, "--axis", "appearance_1", "--color", "-2,2", "-o", tmp_path / "out"
+    assert cli("transform", photos / "1.png", *words).code == 0
+    low, high = (
+        pixels(tmp_path / f"out/{side}200/1.png").astype(int) for side in ("minus", "plus")
+    )
+    assert abs(high - low).mean() > 5 and np.array_equal(low[0, 0], high[0, 0])
+
+
+def test_labels_never_lead_outside_the_folder(cli, photos, tmp_path):
+    labels = ["../x", "/x", "..", "a\\b", "x", "é" * 300]
+    table = "".join(f"{number},{label}\n" for number, label in enumerate(labels, 1))
+    (tmp_path / "info.csv").write_text(f"file,group\n{table}", encoding="utf-8")
+    before, out = files(tmp_path), tmp_path / "deep/out"
+    run = cli("average", photos, "--labels", tmp_path / "info.csv", "--by", "group", "-o", out)
+    assert run.code == 0 and len(list(out.glob("*.png"))) == 6
+    assert [name for name in files(tmp_path) if not name.startswith("deep/out/")] == before
+
+
+def test_inputs_and_landmark_files_are_protected(cli, photos, tmp_path):
+    assert "never replaced" in cli("mask", photos, "-o", photos, "--overwrite").err
+    ends = "--from", photos / "1.png", "--to", photos / "2.png"
+    other = shutil.copytree(photos, tmp_path / "other")
+    assert "never replaced" in cli("transform", other, *ends, "-o", photos, "--overwrite").err
+    assert cli("average", photos, "-o", tmp_path / "mean.png").code == 0
+    assert "--overwrite" in cli("average", photos, "-o", tmp_path / "mean.png").err
+    assert cli("average", photos, "-o", tmp_path / "mean.png", "--overwrite").code == 0
+
+
+def test_a_damaged_photo_stops_the_work_unless_skipped(cli, photos, tmp_path):
+    (photos / "4.png").write_bytes((photos / "4.png").read_bytes()[:900])
+    run = cli("mask", photos, "-o", tmp_path / "out")
+    assert run.code == 2 and "4.png" in run.err and not (tmp_path / "out").exists()
+    result = cli("mask", photos, "--skip-bad", "-o", tmp_path / "out", "--json").json
+    assert result["count"] == 5 and result["skipped"] == ["4.png"]
+
+
+def test_a_photo_without_a_face_is_named(cli, tmp_path):
+    run = cli(
+        "symmetrize", write(tmp_path / "wall.png", noise(0, (90, 90))), "-o", tmp_path / "out"
+    )
+    assert run.code == 2 and "wall.png" in run.err
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["average", "-o", "mean.jpg"], "End it in .png"),
+        (["average", "--by", "sex", "-o", "out"], "--labels"),
+        (["transform", "--from", "photos", "-o", "out"], "needs a direction"),
+        (["caricature", "--amount", "50", "-o", "out"], "or 50%"),
+        (["caricature", "--shape", "0,1", "--color", "0,1,2", "-o", "out"], "as many"),
+        (["mask", "--size", "big", "-o", "out"], "WIDTHxHEIGHT"),
+    ],
+)
+def test_bad_options_are_explained(cli, photos, tmp_path, monkeypatch, words, message):
+    monkeypatch.chdir(tmp_path)
+    run = cli(*words, photos)
+    assert run.code == 2 and message in run.err and not (tmp_path / "out").exists()
+
+
+def test_an_average_holds_only_a_few_photos_at_a_time(photos, tmp_path):
+    large = fs.reframe(photos / "1.png", size=(300, 300))[0].save(tmp_path / "large.png").image
+    face = fs.open_photos(large)
+
+    def peak(count):
+        tracemalloc.start()
+        fs.average([face] * count)
+        most = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return most
+
+    assert peak(60) < peak(20) + 40 * 300 * 300 * 3 / 2

@@ -81,6 +81,7 @@ def evaluate(
     every = _face_set(faces) if by is None else _face_set(faces).grouped_by(by)
     protocol.check_labeled(every)
     labeled = every.labeled()
+    recipe = protocol.affordable(labeled, recipe, chosen=method is not None)
     split = protocol.choose_split(labeled, recipe, split)
     if repeats > 1 and not (recipe.is_random or split.lower().startswith(("random", "kfold"))):
         log.warning("Nothing here is random, so it runs once. --split random:N can be repeated.")

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -25,6 +26,19 @@ REWARPED_LIMITS = 100, 500
 # A neural net or a support vector machine holds all its inputs, and the latter pairs them all.
 MOST_LEARNED_FACES = 20_000
 MOST_LEARNED_PIXELS = 2**27
+# The method "best" keeps about 40 kB for each face.
+MOST_BEST_FACES = 20_000
+
+
+def affordable(faces: FaceSet, recipe: Recipe, chosen: bool) -> Recipe:
+    """The recipe, unless its method is too large for the set and was not `chosen` by the user."""
+    if recipe.method != "best" or len(faces) <= MOST_BEST_FACES:
+        return recipe
+    limit = f"The method best takes up to {MOST_BEST_FACES:,} faces, not {len(faces):,}"
+    if chosen:
+        raise FacespaceError(f"{limit}. Use --method fisher or eigen.")
+    log.warning("%s, so Fisherfaces are used instead.", limit)
+    return replace(recipe, method="fisher")
 
 
 def choose_split(faces: FaceSet, recipe: Recipe, split: str | None) -> str:

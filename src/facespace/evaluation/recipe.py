@@ -1,6 +1,7 @@
 """How faces are told apart: a method that makes scores, and a classifier that reads them."""
 
 from dataclasses import dataclass, fields
+from numbers import Integral
 from typing import Any
 
 from facespace.errors import FacespaceError
@@ -90,8 +91,11 @@ class Recipe:
                 )
         least = {"components": 1, "pca_components": 1, "neighbors": 1, "seed": 0}
         for name, limit in least.items():
-            if (value := getattr(self, name)) is not None and value < limit:
-                raise FacespaceError(f"{_option(name)} must be at least {limit}, not {value}.")
+            value = getattr(self, name)
+            if value is not None and not (isinstance(value, Integral) and int(value) >= limit):
+                raise FacespaceError(
+                    f"{_option(name)} must be a whole number of at least {limit}, not {value!r}."
+                )
         if self.variance is not None and not 0 < self.variance <= 1:
             raise FacespaceError(
                 f"--variance is a share above 0 and at most 1, such as 0.95, not {self.variance}."

@@ -65,16 +65,6 @@ class Scatter:
         means = sums / np.maximum(counts, 1)[:, None]
         return cls(counts, means + origin, products - sums.T @ means, len(origin))
 
-    def without_label(self, code: int, vectors: Array) -> "Scatter":
-        """The scatter of the other labels; `vectors` are all those of this one."""
-        residuals = vectors - self.means[code]
-        counts = np.where(np.arange(len(self.counts)) == code, 0, self.counts)
-        return replace(self, counts=counts, within=self.within - residuals.T @ residuals)
-
-    @property
-    def mean(self) -> Floats:
-        return self.counts @ self.means / self.counts.sum()
-
     @property
     def degrees(self) -> int:
         """The degrees of freedom within labels, taken as 1 where there are none."""
@@ -131,13 +121,10 @@ def discriminant_axes(scatter: Scatter, shrinkage: float | None = None) -> Float
         values, vectors = np.linalg.eigh(within + offsets.T @ offsets)
         whiten = vectors[:, -rank:] / np.sqrt(values[-rank:])
         return unit_rows(leading_directions(offsets @ whiten)[1] @ whiten.T)
-
-    from scipy.linalg import cholesky, solve_triangular
-
     added = ridge(shrinkage, spread, total, min(scatter.width, scatter.degrees))
-    root = cholesky((1 - shrinkage) * within + added * np.eye(len(within)), lower=True)
-    _, directions = leading_directions(solve_triangular(root, offsets.T, lower=True).T)
-    return np.sqrt(scatter.degrees) * solve_triangular(root, directions.T, lower=True, trans="T").T
+    shrunk = (1 - shrinkage) * within + added * np.eye(len(within))
+    whiten = np.linalg.inv(np.linalg.cholesky(shrunk))
+    return np.sqrt(scatter.degrees) * leading_directions(offsets @ whiten.T)[1] @ whiten
 
 
 def checked_shrinkage(shrinkage: float | None) -> float:

@@ -37,7 +37,7 @@ def held_out_distances(
         for index, most in enumerate(components):
             distances[index, face] = squares[:most].sum(axis=0)
             used[index, face] = len(squares[:most])
-    return distances, used
+    return distances[..., span.originals], used
 
 
 class _Folds:
@@ -54,6 +54,7 @@ class _Folds:
         self.spreads = np.maximum(spreads, 0)
         # `turned` things are in the eigenbasis of the scatter within labels.
         self.turned_scores = span.scores @ turn
+        self._turned_gallery = self.turned_scores.T.astype(span.precision)
         self.turned_means = scatter.means @ turn
         sizes = scatter.counts[codes]
         residuals = self.turned_scores - self.turned_means[codes]
@@ -69,7 +70,7 @@ class _Folds:
         scale = 1 / np.sqrt((1 - shrinkage) * self.spreads + added)
         offsets = self._offsets(face, self.turned_means, self.turned_scores) * scale
         axes = _discriminants(offsets, np.sqrt(1 - shrinkage) * part * scale)
-        return (axes * scale) @ self.turned_scores.T
+        return (axes * scale).astype(self.span.precision) @ self._turned_gallery
 
     def classic(self) -> Iterator[Floats]:
         span, ranks = self.span, self._within_ranks()

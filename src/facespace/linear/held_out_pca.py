@@ -12,7 +12,7 @@ from facespace.linear.span import Span
 from facespace.progress import track
 
 # Folds are solved together up to this many values, which keeps their arrays in the cache.
-FOLD_VALUES = 2**17
+FOLD_VALUES = 2**18
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def held_out_distances(span: Span, cuts: Sequence[Cut]) -> tuple[Floats, Indices
     batches = np.array_split(np.arange(count), -(-span.scores.size // FOLD_VALUES))
     for faces in track(batches, "Leaving out each face", len(batches)):
         distances[:, faces], used[:, faces] = _batch(span, faces, cuts)
-    return distances, used
+    return distances[..., span.originals], used
 
 
 def _batch(span: Span, faces: Indices, cuts: Sequence[Cut]) -> tuple[Floats, Indices]:

@@ -14,6 +14,8 @@ SPARE_NEIGHBORS = 12
 # Queries and gallery are compared in tiles of at most this many rows, and values, each.
 TILE_ROWS = 2048
 TILE_VALUES = 2**23
+# So few queries at a time that their distances stay in the cache.
+QUERY_ROWS = 256
 # Votes are counted on at most this many neighbors, of all queries together, at a time.
 RANKED_VALUES = 2**21
 
@@ -31,17 +33,22 @@ class Gallery:
 
     def squared_distances(self, queries: Array) -> Floats:
         """The float64 squared distance (queries, n) of every query from every vector."""
-        centered = queries - self._origin
-        distances = centered @ self._doubled
-        distances += self._norms
-        distances += np.vecdot(centered, centered)[:, None]
-        return np.maximum(distances, 0, out=distances)
+        partial, own = self._parts(queries)
+        return np.maximum(partial + own, 0)
 
     def nearest(self, queries: Array, count: int = 1) -> tuple[Indices, Floats]:
         """The indices of each query's nearest vectors and their distances, (queries, count)."""
-        squares = self.squared_distances(queries)
-        indices = smallest(squares, count)
-        return indices, np.sqrt(squares[np.arange(len(indices))[:, None], indices])
+        partial, own = self._parts(queries)
+        indices = smallest(partial, count)
+        squares = partial[np.arange(len(indices))[:, None], indices] + own
+        return indices, np.sqrt(np.maximum(squares, 0))
+
+    def _parts(self, queries: Array) -> tuple[Floats, Floats]:
+        """Two terms of the squared distances; the second, one per query, does not affect order."""
+        centered = queries - self._origin
+        partial = centered @ self._doubled
+        partial += self._norms
+        return partial, np.vecdot(centered, centered)[:, None]
 
 
 def squared_distances(a: Array, b: Array) -> Floats:
@@ -77,7 +84,7 @@ def nearest(queries: Rows | Array, gallery: Rows | Array, count: int = 1) -> tup
         tiles = track(tiles, "Comparing faces", -(-len(gallery) // step))
     for columns, vectors in tiles:
         tile = Gallery(vectors)
-        for rows, block in _tiles(queries, step):
+        for rows, block in _tiles(queries, min(step, QUERY_ROWS)):
             indices, found = tile.nearest(block, count)
             indices = np.hstack([best[rows], columns[indices]])
             found = np.hstack([distances[rows], found])

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from facespace.arrays import Array, Floats
+from facespace.arrays import Array, Floats, Indices
 from facespace.errors import FacespaceError
 from facespace.linear.products import centered_gram, gram_eigen
 from facespace.linear.rows import Rows, as_rows
@@ -17,11 +17,13 @@ class Span:
 
     Taking them only moves and turns the rows, so any subset gives the same eigenfaces, Fisherfaces
     and distances as its pixels would. `values` (r,) are the eigenvalues of the scatter, `width` is
-    the length of the rows, and `precision` that of a basis fitted on them.
+    the length of the rows, and `precision` that of a basis fitted on them. `originals` gives
+    each row's first copy, whose distances it must share, or rounding would decide their ties.
     """
 
     scores: Floats
     values: Floats
+    originals: Indices
     width: int
     precision: np.dtype[Any]
 
@@ -32,11 +34,15 @@ class Span:
         values, vectors = gram_eigen(gram)
         if not len(values):
             raise FacespaceError("The faces are all the same. Give at least two that differ.")
-        # Copies of a photo get the very same scores, so that rounding does not decide their ties.
         halves = np.diag(gram) / 2
         same = halves[:, None] - gram + halves <= np.finfo(float).eps * values[0]
-        scores = (vectors * np.sqrt(values))[same.argmax(axis=1)]
-        return cls(scores, values, rows.shape[1], np.result_type(rows.dtype, np.float32))
+        return cls(
+            vectors * np.sqrt(values),
+            values,
+            same.argmax(axis=1),
+            rows.shape[1],
+            np.result_type(rows.dtype, np.float32),
+        )
 
     def __len__(self) -> int:
         return len(self.scores)

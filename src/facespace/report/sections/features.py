@@ -196,11 +196,15 @@ def _per_label(faces: FaceSet, entries: list[Entry]) -> list[Block]:
     ]
     table = Table(
         "per_label",
-        f"For each kind of features, the {one} on whom 1-NN does worst.",
+        f"For each kind of features, the {one} on whom 1-NN does worst, if it errs at all.",
         ["Features", one.capitalize(), "Faces", *VOTES],
         long,
         formats=dict.fromkeys(VOTES, ".1%"),
-        shown=[at * len(labels) + int(votes[0].argmin()) for at, votes in enumerate(shares)],
+        shown=[
+            at * len(labels) + int(votes[0].argmin())
+            for at, votes in enumerate(shares)
+            if votes[0].min() < 1 or at == 0
+        ],
     )
     return [*blocks, table]
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from facespace.arrays import Array, Floats, Pixels
+from facespace.faces.sample import SAMPLE_ORIGIN
 from facespace.imaging.montage import stretch
 from facespace.report.contrast import Divide, Plane
 from facespace.report.document import (
@@ -35,6 +36,7 @@ MOST_GROUPINGS = 3
 MOST_PLACED = 1000
 MOST_PLACED_DRAWN = 40
 STEPS = np.array([-1, -0.5, 0, 0.5, 1])
+MODEL_LABELLED = "This column of the sample is model-labelled; it is no part of the ORL database."
 MINUS = "\N{MINUS SIGN}"
 
 
@@ -90,8 +92,11 @@ def _fisher_face(grouping: Grouping, divide: Divide) -> list[Block]:
     blind = truth == (taught.mean() > 0.5)
     verdict = "" if right.sum() > blind.sum() else ", so raw pixels do no better here"
     people = len(set(test.people or test.names))
-    whose = f", of {people} other {'person' if people == 1 else 'people'}" * (people < len(test))
+    whose = f", which show {people} other {'person' if people == 1 else 'people'}" * (
+        people < len(test)
+    )
     rows = {low: divide.means[0], high: divide.means[1], "Fisher face": stretch(divide.axis.basis)}
+    is_sample = study.faces.photos.origin == SAMPLE_ORIGIN
     both = np.concatenate([fitted, scores])
     across = Axis("Score on the Fisher face", low=both.min(), high=both.max())
 
@@ -106,9 +111,10 @@ def _fisher_face(grouping: Grouping, divide: Divide) -> list[Block]:
             f"Scores on it are scaled so that the training mean of \u201c{low}\u201d is {MINUS}1 "
             f"and that of \u201c{high}\u201d is 1, and the sign decides. Fitted on "
             f"{counted(len(train), 'face')}, it is right for {right.sum():,} ({right.mean():.1%}) "
-            f"of the {len(test):,} that {study.split} holds out{whose}. Always guessing the "
+            f"of {counted(len(test), 'held-out face')}{whose}. Always guessing the "
             f"larger group gets {blind.sum():,}{verdict}."
         ),
+        *[Note(MODEL_LABELLED)] * (grouping.column is not None and is_sample),
         *duplicates_note(study.faces, [study.parts]),
         Gallery(
             "The two mean faces and the Fisher face. Being bright where it is light counts toward "
@@ -120,7 +126,7 @@ def _fisher_face(grouping: Grouping, divide: Divide) -> list[Block]:
         histogram("held_out", "The held-out faces, which are the real test.", scores, truth),
         accuracy_table(
             "accuracy",
-            "Held-out accuracy, beside a guess that needs no photo.",
+            f"Held-out accuracy with the split {study.split}, beside a guess that needs no photo.",
             "Rule",
             test,
             {"Fisher face": right, "Always the larger group": blind},

@@ -206,6 +206,7 @@ def _by_labels(faces: FaceSet, codes: Indices, fold: Fold, largest: int) -> list
             [
                 Series(f"k = {k}", sizes, [hits[at].mean() for hits in results.values()])
                 for at, k in enumerate(counts)
+                if at in (0, shown)
             ],
         ),
         Table(

@@ -16,7 +16,7 @@ SHAPE = (1500, 300)
 def only_iteration(monkeypatch):
     monkeypatch.setattr(pca, "DIRECT_SIDE", 0)
     monkeypatch.setattr(direct, "LARGEST_SIDE", 0)
-    monkeypatch.setattr(rows, "SUMMED_BLOCK_VALUES", 200_000)
+    monkeypatch.setattr(rows, "SUMMED_BLOCK_BYTES", 700_000)
 
 
 @pytest.fixture(scope="module")

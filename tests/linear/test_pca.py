@@ -138,7 +138,7 @@ def test_blocks_and_subsets_change_nothing(faces, monkeypatch, tall, dtype):
     picked = np.random.default_rng(0).permutation(len(data))[: len(data) // 2]
     whole = pca(data[picked], components=8)
     monkeypatch.setattr(rows, "BLOCK_VALUES", 7000)
-    monkeypatch.setattr(rows, "SUMMED_BLOCK_VALUES", 7000)
+    monkeypatch.setattr(rows, "SUMMED_BLOCK_BYTES", 7000)
     blocked = pca(ArrayRows(data).take(picked), components=8)
     np.testing.assert_allclose(blocked.basis, whole.basis, atol=1e-6)
     np.testing.assert_allclose(blocked.project(data), whole.project(data), atol=1e-2)

@@ -16,7 +16,7 @@ from dask.delayed import delayed
 
 from facespace.arrays import Array, Indices
 from facespace.errors import FacespaceError
-from facespace.linear.rows import SUMMED_BLOCK_VALUES, Rows
+from facespace.linear.rows import SUMMED_BLOCK_BYTES, Rows
 from facespace.progress import track
 
 T = TypeVar("T")
@@ -41,7 +41,7 @@ class DaskRows(Rows):
         if np.isnan(array.shape).any():
             raise FacespaceError("The Dask array's shape is unknown. Call compute_chunk_sizes().")
         width = prod(array.shape[1:])
-        tallest = max(1, SUMMED_BLOCK_VALUES // max(width, 1))
+        tallest = max(1, SUMMED_BLOCK_BYTES // max(width * array.itemsize, 1))
         heights = array.chunks[0] if max(array.chunks[0]) <= tallest else tallest
         whole_rows = array.rechunk((heights, *array.shape[1:]))
         return cls(whole_rows.reshape(len(array), width), client)

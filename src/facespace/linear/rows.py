@@ -16,7 +16,7 @@ from facespace.progress import track
 T = TypeVar("T")
 BLOCK_VALUES = 2**24
 # Each block of a sum yields a large array, so there are fewer of them.
-SUMMED_BLOCK_VALUES = 2**26
+SUMMED_BLOCK_BYTES = 2**26
 
 
 class Rows(ABC):
@@ -68,7 +68,7 @@ class _LocalRows(Rows):
         return self._map(function, task, BLOCK_VALUES)
 
     def sum(self, function: Callable[[Array, slice], Array], task: str | None = None) -> Array:
-        return reduce(iadd, self._map(function, task, SUMMED_BLOCK_VALUES))
+        return reduce(iadd, self._map(function, task, SUMMED_BLOCK_BYTES // self.dtype.itemsize))
 
     def array(self) -> Array:
         return self._block(slice(None))

@@ -34,7 +34,7 @@ class _SerialBlas:
         with self._lock:
             if not self._users:
                 blas = _blas()
-                self._threads = min((each.num_threads for each in blas.lib_controllers), default=1)
+                self._threads = max((each.num_threads for each in blas.lib_controllers), default=1)
                 self._restore.enter_context(blas.limit(limits=1))
             self._users += 1
             return self._threads

@@ -36,6 +36,23 @@ def test_commands_chain_and_keep_format_lines_and_settings(cli, photos, tmp_path
     assert again.format == "tem" and again.lines == original.lines != ()
 
 
+def test_a_column_gives_the_averages_to_compare_with(cli, photos, tmp_path):
+    table = "--labels", tmp_path / "info.csv", "--by", "group"
+    first, second = [photos / f"{n}.png" for n in (1, 2, 3)], [photos / "4.png", photos / "5.png"]
+    assert (
+        cli("transform", photos, *table, "--from", "A", "--to", "b", "-o", tmp_path / "t").code == 0
+    )
+    assert np.array_equal(
+        pixels(tmp_path / "t/6.png"), fs.transform(photos, first, second)[5].pixels
+    )
+    assert cli("caricature", photos, *table, "-o", tmp_path / "c").code == 0
+    assert np.array_equal(pixels(tmp_path / "c/4.png"), fs.caricature(second)[0].pixels)
+    assert (
+        "column: a, b"
+        in cli("transform", photos, *table, "--from", "a", "--to", "z", "-o", tmp_path).err
+    )
+
+
 def test_found_landmarks_are_written_and_gray_stays_gray(cli, tmp_path):
     faces = face_folder(tmp_path / "faces", 2, 2)
     assert cli("average", faces, "-o", tmp_path / "mean.png").code == 0

@@ -11,10 +11,12 @@ from facespace.cli.outcome import Outcome
 from facespace.cli.text import counted
 from facespace.errors import FacespaceError
 from facespace.faces.opening import open_photos
+from facespace.faces.sources import split_choice
 from facespace.stimuli.alignment import Alignment
+from facespace.stimuli.averaging import one_face
 from facespace.stimuli.framing import reframe
 from facespace.stimuli.results import Saved, Stimuli
-from facespace.stimuli.subjects import open_subjects
+from facespace.stimuli.subjects import open_subjects, subjects
 
 
 def amount(text: str) -> float:
@@ -104,7 +106,16 @@ def _in_words(amount: float) -> str:
 
 
 def open_faces(args: Namespace) -> Stimuli:
-    return open_subjects(options.open_data(args))
+    """DATA with its landmarks. Here --by groups the faces, and says nothing of who is in them."""
+    labels = args.labels
+    if labels and args.by not in (None, "label") and split_choice(labels)[1] is None:
+        labels = f"{labels}:{args.by}"
+    return subjects(options.open_data(Namespace(**vars(args) | {"labels": labels, "by": None})))
+
+
+def averaged(faces: Stimuli, args: Namespace) -> Stimuli:
+    """The set as one face, made once however many amounts use it."""
+    return faces.holding([one_face(faces, args.align)])
 
 
 def open_reference(path: str, args: Namespace) -> Stimuli:
@@ -133,8 +144,8 @@ def outcome(saved: Sequence[Saved], faces: Stimuli, args: Namespace) -> Outcome:
         lines.append(f"{most}{clipped:.2%} of a picture's pixels were out of range and clipped.")
     if "luminance" in saved[0].measured:
         low, high = (pick(each.measured["luminance"] for each in saved) for pick in (min, max))
-        spread = f", a spread of {2 * (high - low) / (high + low):.2%}" if high else ""
-        lines.append(f"Luminance inside the mask: {low:.4f} to {high:.4f}{spread}.")
+        spread = f" to {high:.4f}, a spread of {1 - low / high:.2%}" if high > low else ""
+        lines.append(f"Luminance inside the mask: {low:.4f}{spread}.")
     files = [
         {
             "image": str(each.image),

@@ -14,8 +14,8 @@ _WEBMORPH_POINTS = 189
 _WEBMORPH_OUTLINE = [109, *range(134, 145), 112, 187, 113, 188, 114, *range(133, 124, -1)]
 _WEBMORPH_OUTLINE += [111, 186, 110, 185]
 
-# Schemes that stop short of the hairline, by their point count (iBUG's, and the detector's): a point
-# high on the midline, the chin, and how much forehead to add as a share of their distance.
+# Schemes that stop short of the hairline, by point count (iBUG's and the detector's): a point high
+# on the midline, the chin, and how much forehead to add as a share of their distance.
 _FOREHEADS = {68: (27, 8, 0.32), 92: (0, 11, 0.11)}
 _FOREHEAD_WIDTH = 0.85
 

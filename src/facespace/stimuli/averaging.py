@@ -44,26 +44,10 @@ def averages(
 ) -> Stimuli:
     """One average per value of the table column `by`, or per label, each named after its value."""
     opened = subjects(faces)
-    headings = dict.fromkeys(heading for recipe in opened.recipes for heading in recipe.row)
-    if by != "label" and list(headings) == ["label"]:
-        raise FacespaceError(f"No table gives the faces a {by!r}. Name one with --labels.")
-    column = find_column(headings, by, "The table of these faces")
-    values = one_spelling([recipe.row.get(column, "") for recipe in opened.recipes])
-    groups = defaultdict(list)
-    for value, recipe in zip(values, opened.recipes, strict=True):
-        groups[value].append(recipe)
-    blank = groups.pop("", [])
-    if not groups:
-        raise FacespaceError(
-            f"No face has a value under {column!r}. Give a table with --labels, and its column "
-            "with --by."
-        )
-    if blank:
-        log.warning("%d of the faces have no %s and are in no average.", len(blank), column)
-    ordered, size = sorted(groups, key=natural_key), common_size(opened.recipes)
+    members, size = groups(opened, by), common_size(opened.recipes)
     recipes = [
-        _average(name, groups[value], size, align, texture, {column: value})
-        for name, value in zip(_file_names(ordered), ordered, strict=True)
+        _average(name, group.recipes, size, align, texture, {by: value})
+        for name, (value, group) in zip(_file_names(list(members)), members.items(), strict=True)
     ]
     turn = threading.Lock()
 
@@ -75,9 +59,30 @@ def averages(
     return opened.holding(replace(each, draw=partial(in_turn, each)) for each in recipes)
 
 
-def one_face(faces: Stimuli) -> Recipe:
+def groups(faces: Stimuli, by: str) -> dict[str, Stimuli]:
+    """The faces by their value in a column, in natural order. Those with none are left out."""
+    headings = dict.fromkeys(heading for recipe in faces.recipes for heading in recipe.row)
+    if by != "label" and list(headings) == ["label"]:
+        raise FacespaceError(f"No table gives the faces a {by!r}. Name one with --labels.")
+    column = find_column(headings, by, "The table of these faces")
+    values = one_spelling([recipe.row.get(column, "") for recipe in faces.recipes])
+    members = defaultdict(list)
+    for value, recipe in zip(values, faces.recipes, strict=True):
+        members[value].append(recipe)
+    blank = members.pop("", [])
+    if not members:
+        raise FacespaceError(
+            f"No face has a value under {column!r}. Give a table with --labels, and its column "
+            "with --by."
+        )
+    if blank:
+        log.warning("%d of the faces have no %s and are in no group.", len(blank), column)
+    return {value: faces.holding(members[value]) for value in sorted(members, key=natural_key)}
+
+
+def one_face(faces: Stimuli, align: Alignment) -> Recipe:
     """The only face of a set, or else its average, with the pixels at hand for repeated use."""
-    return (faces[0] if len(faces) == 1 else average(faces)).recipe()
+    return (faces[0] if len(faces) == 1 else average(faces, align=align)).recipe()
 
 
 def _average(

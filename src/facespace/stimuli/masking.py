@@ -91,7 +91,8 @@ def _on_background(image: Pixels, weights: Floats, color: Color | Literal["trans
         # What is hidden is erased too, so that no viewer can bring it back.
         return np.dstack([image * per_channel(np.sign(weights), image), 255 * weights])
     image = with_color(image, image.ndim == 3 or len(set(color)) > 1)
-    background = np.array(color if image.ndim == 3 else color[0], np.float32)
+    # A whole row of the color, as NumPy is slow to broadcast over three values.
+    background = np.full(image.shape[1:], color if image.ndim == 3 else color[0], np.float32)
     return background + (image - background) * per_channel(weights, image)
 
 

@@ -36,7 +36,7 @@ def transform(
     """
     step = _step("transform", shape, color, align, whole_image)
     opened, *ends = completed(*map(open_subjects, (faces, start, end)))
-    first, second = map(one_face, ends)
+    first, second = (one_face(each, align) for each in ends)
     step |= {"from": first.steps, "to": second.steps}
     return opened.holding((_shifted(face, first, second, step) for face in opened.recipes), *ends)
 
@@ -63,7 +63,7 @@ def caricature(
             "or give more faces."
         )
     opened, *others = completed(opened, *([] if average is None else [open_subjects(average)]))
-    norm = one_face(others[0] if others else opened)
+    norm = one_face(others[0] if others else opened, align)
     step |= {"average": norm.steps}
     return opened.holding((_shifted(face, norm, face, step) for face in opened.recipes), *others)
 

@@ -7,7 +7,6 @@ from argparse import ArgumentParser, Namespace
 
 from facespace.cli import options, stimulus_options
 from facespace.cli.outcome import Outcome
-from facespace.faces.sources import split_choice
 from facespace.stimuli.averaging import average, averages
 from facespace.stimuli.results import png_path
 from facespace.stimuli.subjects import open_subjects
@@ -30,12 +29,9 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Outcome:
-    column, args.by = args.by, None
-    if column is not None:
-        if args.labels and column != "label" and split_choice(args.labels)[1] is None:
-            args.labels += f":{column}"
+    if args.by is not None:
         faces = stimulus_options.open_faces(args)
-        groups = averages(faces, column, align=args.align, texture=args.texture)
+        groups = averages(faces, args.by, align=args.align, texture=args.texture)
         return stimulus_options.write(stimulus_options.framed(groups, args), args)
     path = png_path(args.output)
     faces = stimulus_options.open_faces(args)

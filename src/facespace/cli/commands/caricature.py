@@ -1,13 +1,15 @@
 """Exaggerate how each face differs from an average; negative amounts move toward the average.
 
-At -100% a face has the average's shape.
+At -100% a face has the average's shape. With --by COLUMN, the average is that of its own group.
 """
 
 from argparse import ArgumentParser, Namespace
+from functools import reduce
+from operator import add
 
 from facespace.cli import options, stimulus_options
 from facespace.cli.outcome import Outcome
-from facespace.stimuli.averaging import one_face
+from facespace.stimuli.averaging import groups
 from facespace.stimuli.results import Stimuli
 from facespace.stimuli.transforming import AMOUNT, caricature
 
@@ -31,14 +33,23 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> Outcome:
     faces = stimulus_options.open_faces(args)
-    norm = faces if args.average is None else stimulus_options.open_reference(args.average, args)
-    average = None if norm is faces and len(faces) == 1 else norm.holding([one_face(norm)])
+    pairs = _with_averages(faces, args)
+    settings = {"align": args.align, "whole_image": args.whole_image}
 
     def make(shape: float, color: float) -> Stimuli:
-        return caricature(
-            faces, average, shape=shape, color=color, align=args.align, whole_image=args.whole_image
-        )
+        parts = (caricature(*pair, shape=shape, color=color, **settings) for pair in pairs)
+        return reduce(add, parts)
 
     shapes = args.shape or args.amount or [AMOUNT]
     pictures = stimulus_options.at_each_amount(make, shapes, args.color or [0.0])
     return stimulus_options.write(stimulus_options.framed(pictures, args), args)
+
+
+def _with_averages(faces: Stimuli, args: Namespace) -> list[tuple[Stimuli, Stimuli | None]]:
+    if args.average is not None:
+        reference = stimulus_options.open_reference(args.average, args)
+        return [(faces, stimulus_options.averaged(reference, args))]
+    sets = [faces] if args.by is None else groups(faces, args.by).values()
+    return [
+        (each, stimulus_options.averaged(each, args) if len(each) > 1 else None) for each in sets
+    ]

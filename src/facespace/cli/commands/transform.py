@@ -1,21 +1,22 @@
 """Move faces along the difference between two averages, or along an axis of a model.
 
 An amount of 100% is the whole difference, or one standard deviation of the axis.
+With --by COLUMN, --from and --to are two values of that column of DATA.
 """
 
 from argparse import ArgumentParser, Namespace
 
 from facespace.cli import options, stimulus_options
 from facespace.cli.outcome import Outcome
-from facespace.errors import FacespaceError
-from facespace.stimuli.averaging import one_face
+from facespace.errors import FacespaceError, listing
+from facespace.stimuli.averaging import groups
 from facespace.stimuli.results import Stimuli
 from facespace.stimuli.subjects import open_subjects
 from facespace.stimuli.transforming import AMOUNT, transform
 
 EXAMPLE = """
 facespace transform photos/ --from female.png --to male.png --amount -50%,50% -o sex
-facespace transform photos/ --from young/ --to old/ --shape 100% --color 0 -o aged
+facespace transform photos/ --labels info.csv --by age --from young --to old --color 0 -o aged
 facespace transform photos/ --model faces.facespace --axis shape_3 --amount -2,2 -o axis
 """
 
@@ -35,8 +36,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Outcome:
-    start, end = _ends(args)
     faces = stimulus_options.open_faces(args)
+    start, end = _ends(faces, args)
     both = args.amount or [AMOUNT]
 
     def make(shape: float, color: float) -> Stimuli:
@@ -54,11 +55,15 @@ def run(args: Namespace) -> Outcome:
     return stimulus_options.write(stimulus_options.framed(pictures, args), args)
 
 
-def _ends(args: Namespace) -> list[Stimuli]:
+def _ends(faces: Stimuli, args: Namespace) -> list[Stimuli]:
     given = [option is not None for option in (args.start, args.end, args.model, args.axis)]
     if given == [True, True, False, False]:
-        sets = [stimulus_options.open_reference(path, args) for path in (args.start, args.end)]
-        return [each.holding([one_face(each)]) for each in sets]
+        names = args.start, args.end
+        if args.by is None:
+            sets = [stimulus_options.open_reference(name, args) for name in names]
+        else:
+            sets = _groups_named(faces, args.by, names)
+        return [stimulus_options.averaged(each, args) for each in sets]
     if given == [False, False, True, True]:
         from facespace.models.file import load_model
         from facespace.stimuli.axes import axis_ends
@@ -67,3 +72,14 @@ def _ends(args: Namespace) -> list[Stimuli]:
     raise FacespaceError(
         "A transform needs a direction. Give --from and --to, or --model and --axis."
     )
+
+
+def _groups_named(faces: Stimuli, column: str, names: tuple[str, str]) -> list[Stimuli]:
+    members = {value.casefold(): group for value, group in groups(faces, column).items()}
+    for name in names:
+        if name.casefold() not in members:
+            raise FacespaceError(
+                f"No face has {name!r} under {column}. With --by, --from and --to are values of "
+                f"that column: {listing(members)}."
+            )
+    return [members[name.casefold()] for name in names]

@@ -22,7 +22,7 @@ from facespace.report.document import (
     Table,
     Text,
 )
-from facespace.report.sections.shape import DEVIATIONS, FEW_COMPONENTS, signed
+from facespace.report.sections.shape import DEVIATIONS, FEW_COMPONENTS, mode_caption
 from facespace.report.study import Study, sampling_note, spread
 from facespace.report.wording import counted
 
@@ -85,11 +85,11 @@ def _modes(model: AppearanceModel) -> list[Block]:
 
     def gallery(kind: str, axes: slice) -> Gallery:
         pictures = [
-            Picture(face, f"{number} at {signed(sign * DEVIATIONS)}")
+            Picture(face, mode_caption(number, sign))
             for number, pair in enumerate(zip(minus[axes], plus[axes], strict=True), 1)
             for sign, face in zip((-1, 1), pair, strict=True)
         ]
-        caption = f"The mean face at minus and plus {DEVIATIONS} deviations of each axis of {kind}."
+        caption = f"The mean face at minus and plus {DEVIATIONS} SD of the first axes of {kind}."
         return Gallery(caption, pictures, together=2)
 
     shapes = model.shape.components

@@ -35,7 +35,9 @@ def build(study: Study) -> Section:
     first = train[0]
     examples = [
         Picture(draw_points(first.images[0], first.landmarks[0]), first.names[0]),
-        Picture(draw_shape(model.mesh, model.mean_shape, DRAWN_SIDE), "The mean shape"),
+        Picture(
+            draw_shape(model.mesh, model.mean_shape, DRAWN_SIDE), "The mean shape", drawing=True
+        ),
     ]
     return Section(
         "Shape",
@@ -67,8 +69,8 @@ def build(study: Study) -> Section:
     )
 
 
-def signed(deviations: int) -> str:
-    return f"{deviations:+}".replace("-", "\N{MINUS SIGN}")
+def mode_caption(axis: int, sign: int) -> str:
+    return f"axis {axis}, {sign * DEVIATIONS:+} SD".replace("-", "\N{MINUS SIGN}")
 
 
 def _left_out(study: Study) -> list[Note]:
@@ -90,7 +92,8 @@ def _eigen_warpings(model: AppearanceModel) -> list[Block]:
     pictures = [
         Picture(
             draw_shape(model.mesh, model.reconstruct_landmarks(sign * step), DRAWN_SIDE),
-            f"{index + 1} ({shares[index]:.1%}) at {signed(sign * DEVIATIONS)}",
+            f"{mode_caption(index + 1, sign)} ({shares[index]:.1%})",
+            drawing=True,
         )
         for index, step in enumerate(steps)
         for sign in (-1, 1)
@@ -109,7 +112,7 @@ def _eigen_warpings(model: AppearanceModel) -> list[Block]:
             f"here hold {shares.sum():.1%} of the variance of the shapes. {pose}"
         ),
         Gallery(
-            f"The mean shape minus and plus {DEVIATIONS} standard deviations of each "
+            f"The mean shape minus and plus {DEVIATIONS} standard deviations (SD) of each "
             "eigen-warping, with its share of the variance. Orange lines lead from the mean.",
             pictures,
             size="large",

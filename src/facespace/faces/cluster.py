@@ -27,6 +27,7 @@ from facespace.progress import track
 try:
     import dask.array
     import distributed
+    from dask.delayed import delayed
 
     from facespace.linear.dask_rows import DaskRows, cluster_failures
 except ImportError as missing:
@@ -79,7 +80,7 @@ def prepare_on_cluster(client: Any, photos: PhotoSet, preparer: Preparer) -> Sto
             dtypes.add(dtype)
     dtype = np.result_type(*dtypes)
     blocks = [
-        dask.array.from_delayed(dask.delayed(_pixels)(batch, dtype), (count, width), dtype)
+        dask.array.from_delayed(delayed(_pixels)(batch, dtype), (count, width), dtype)
         for batch, count in zip(batches, counts, strict=True)
     ]
     return placements.store(DaskRows(dask.array.concatenate(blocks), client))
@@ -95,7 +96,7 @@ def _connected(address: str) -> distributed.Client:
         ) from error
 
 
-def _check_workers(client: distributed.Client, photos: PhotoSet) -> int:
+def _check_workers(client: Any, photos: PhotoSet) -> int:
     """The number of threads in the cluster, once it is known that they can do the work."""
     try:
         client.wait_for_workers(1, WORKER_SECONDS)

@@ -47,7 +47,7 @@ class Center:
 
 
 def _not_finite(rows: Rows) -> str:
-    finite = rows.stack(lambda block, _: np.isfinite(block).all(axis=1))
+    finite = rows.stack(lambda block, _: np.asarray(np.isfinite(block).all(axis=1)))
     if finite.all():
         return "The values are too large to square. Scale them down."
     return (

@@ -12,6 +12,7 @@ from uuid import uuid4
 
 import dask
 import numpy as np
+from dask.base import compute
 from dask.delayed import delayed
 
 from facespace.arrays import Array, Indices
@@ -94,11 +95,9 @@ class DaskRows(Rows):
         # Unlike scattered data, what is in the graph can be sent again when a worker dies.
         quiet = dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"})
         with cluster_failures(), quiet:
-            (result,) = (
-                dask.compute(each, scheduler=self.client, optimize_graph=False)[0]
-                for each in (track([work], task, 1) if task else [work])
-            )
-        return result
+            steps = track([work], task, 1) if task else [work]
+            (result,) = (compute(s, scheduler=self.client, optimize_graph=False) for s in steps)
+        return result[0]
 
 
 @contextmanager
@@ -106,7 +105,7 @@ def cluster_failures() -> Iterator[None]:
     """Say in plain words that the cluster is gone, or cannot do the work."""
     from distributed import KilledWorker
     from distributed.client import ClosedClientError
-    from distributed.comm import CommClosedError
+    from distributed.comm.core import CommClosedError
 
     try:
         yield

@@ -37,7 +37,7 @@ def leading_eigen(matrix: Floats, wanted: Wanted, tolerance: float) -> RitzPairs
     rng = np.random.default_rng(0)
     # Scaled to trace 1, so that no power of it overflows.
     scaled = np.multiply(matrix, 1 / total, out=np.empty_like(matrix, np.float32))
-    space = np.empty((0, size))
+    space: Floats = np.empty((0, size))
     budget, error = BUDGET * size, 1.0
     while _block_for(count) <= WIDEST_BLOCK * size and budget > 0:
         if (missing := _block_for(count) - len(space)) > 0:

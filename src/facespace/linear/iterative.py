@@ -62,7 +62,9 @@ class _Search:
         self._problem, self._rng, self._count = problem, rng, count
         self.has_enough = False
         self._space = self._images = np.empty((0, problem.rows.shape[1]), problem.dtype)
-        self._reduced = self._rotation = np.empty((0, 0))
+        self._reduced: Floats = np.empty((0, 0))
+        self._rotation: Floats = np.empty((0, 0))
+        self._scouts = self._images
 
     def extend(self, block: Floats, task: str) -> tuple[RitzPairs, int]:
         """Make one pass. Returns the best pairs, guards included, and how many are wanted."""
@@ -166,7 +168,7 @@ def _first_block(problem: _Problem, rng: np.random.Generator) -> Floats:
 def _new_directions(block: Floats, space: Floats) -> Floats:
     """Orthonormal rows for what `block` adds to `space`, in order, so the scouts stay last."""
     block = block.astype(space.dtype)
-    negligible = 100 * np.finfo(space.dtype).eps
+    negligible = 100 * float(np.finfo(space.dtype).eps)
     for least in (negligible, 0.1):
         block = _unit_rows(block)
         block -= (block @ space.T) @ space

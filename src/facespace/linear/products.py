@@ -74,13 +74,17 @@ def unsquared_eigen(rows: Rows, center: Center, gram: bool) -> tuple[Floats, Flo
 
     def factor(block: Array, span: slice) -> Floats:
         shift, remainder = (part[span, None] if gram else part for part in parts)
-        return np.linalg.qr(block - shift - remainder, mode="r")
+        return _triangle(block - shift - remainder)
 
-    triangle = np.empty((0, source.shape[1]))
+    triangle: Floats = np.empty((0, source.shape[1]))
     for addition in source.map(factor, "Factoring"):
-        triangle = np.linalg.qr(np.vstack([triangle, addition]), mode="r")
+        triangle = _triangle(np.vstack([triangle, addition]))
     _, singular, vectors = np.linalg.svd(triangle)
     return singular**2, vectors
+
+
+def _triangle(matrix: Floats) -> Floats:
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
 
 
 def _cross(rows: Rows, shift: Array, dtype: DTypeLike) -> Floats:

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 
 import numpy as np
 import pytest
-from pictures import noise, sample
+from pictures import noise, sample, snapshot
 from PIL import Image
 
 import facespace as fs
@@ -123,6 +123,19 @@ def test_without_landmarks_it_draws_eigenfaces_in_color(visit, tmp_path):
     scores = model.project(faces)[5]
     scores[1] = -3 * model.variances[1] ** 0.5
     assert distance(page, model.reconstruct(scores)) < 1
+
+
+def test_a_face_with_room_around_it_carries_its_surroundings_along(visit, faces, tmp_path):
+    images = [
+        snapshot(image, (200, 180), 0.7, 9 * i - 20, (50 + 4 * i, 40))
+        for i, image in enumerate(faces.images[:6])
+    ]
+    loose = fs.FaceSet.from_arrays(images)
+    model = fs.appearance_model(loose)
+    assert not model.mesh.pinned
+    page = visit(fs.write_report(loose, tmp_path, only="explorer"))
+    page.select_option("#explorer-pick", index=1)
+    assert distance(page, model.reconstruct(model.project(loose)[0])) < 0.5
 
 
 def test_random_save_and_reset(visit, report, model):

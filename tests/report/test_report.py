@@ -61,10 +61,10 @@ def test_with_no_data_the_sample_gets_every_section_in_under_10_mb(cli, tmp_path
 
 
 def test_the_header_command_reproduces_the_report(cli, photos, tmp_path):
-    options = "--only", "map,compression", "--split", "random:3", "--seed", 4, "--title", "a 'b'"
+    options = "--only", "map,recognition", "--split", "random:3", "--seed", 4, "--title", "a 'b'"
     assert cli("report", photos, "-o", tmp_path, *options).code == 0
     first, found = page(tmp_path), results(tmp_path)
-    assert list(found["sections"]) == ["map", "compression"]
+    assert list(found["sections"]) == ["map", "recognition"]
     assert found["about"]["seed"] == "4"
     assert "random:3, which gives 9 faces for training and 6 held out" in first
     (tmp_path / "index.html").unlink()
@@ -130,6 +130,17 @@ def test_unlabeled_faces_take_the_last_landmarks(cli, tmp_path):
     points = results(tmp_path / "out")["sections"]["map"]["charts"]["numbers"]["rows"]
     assert [row[0] for row in points].count("Unlabeled") == 2
     assert "unknown0" in cli(*words, tmp_path / "known_points").err
+
+
+def test_very_large_faces_are_reduced_unless_their_size_was_chosen(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr("facespace.report.build.MOST_IN_MODEL", 1_000_000)
+    faces = fs.FaceSet.from_arrays(noise(shape=(4, 400, 800)))
+    fs.write_report(faces, tmp_path, only="faces")
+    assert results(tmp_path)["sections"]["faces"]["width"] == 256
+    assert "800x400 faces at 256x128" in caplog.text
+    fs.write_report(faces.resized((800, 400)), tmp_path, only="faces,explorer")
+    assert results(tmp_path)["sections"]["faces"]["width"] == 800
+    assert '"width":256,"height":128' in page(tmp_path)
 
 
 def test_skipped_files_are_listed(cli, photos, tmp_path):

@@ -9,17 +9,21 @@ from facespace import __version__
 from facespace.faces.faceset import FaceSet
 from facespace.faces.loading import load
 from facespace.formats.outputs import Outputs, StrPath
+from facespace.models.face_model import DEFAULT_COMPONENTS
 from facespace.report.document import Document, Section, Unsupported
 from facespace.report.layout import lay_out
 from facespace.report.options import TITLE, Options, section_ids
 from facespace.report.pdf import render_pdf, require_typst
 from facespace.report.results import csv_files, results_json
 from facespace.report.schedule import build_sections
-from facespace.report.study import Study
+from facespace.report.study import Study, reduced
 from facespace.report.templating import render
 from facespace.report.wording import counted
 
 log = logging.getLogger(__name__)
+
+# A report holds several models at once, and needs about 40 bytes for each value in one.
+MOST_IN_MODEL = 40_000_000
 
 
 @dataclass(frozen=True)
@@ -67,13 +71,15 @@ def write_report(
     if pdf:
         require_typst()
     faces = faces if isinstance(faces, FaceSet) else load(faces)
+    inputs = list(faces.photos.files)
+    faces = _affordable(faces)
     if isinstance(unlabeled, FaceSet):
         unlabeled = unlabeled.prepared_as(faces.preparation)
     elif unlabeled is not None:
         unlabeled = load(unlabeled, like=faces.preparation)
     study = Study(faces, options, unlabeled)
     study.check_options()
-    inputs = [*faces.photos.files, *(unlabeled.photos.files if unlabeled else [])]
+    inputs += unlabeled.photos.files if unlabeled else []
     with Outputs(folder, overwrite=overwrite, inputs=inputs) as outputs:
         document = compose(study, command or _python_call(options))
         sections = lay_out(document)
@@ -86,6 +92,20 @@ def write_report(
     if not pdf and Path(folder, "report.pdf").exists():
         log.warning("%s is from an earlier run. --pdf renews it.", Path(folder, "report.pdf"))
     return Report(page, results, paper, list(document.sections), dict(document.left_out))
+
+
+def _affordable(faces: FaceSet) -> FaceSet:
+    """Reduce very large faces, unless their size was chosen."""
+    frame, (count, values) = faces.preparation, faces.rows.shape
+    if frame.stretches or frame.aligned or min(count, DEFAULT_COMPONENTS) * values <= MOST_IN_MODEL:
+        return faces
+    smaller = reduced(faces)
+    log.warning(
+        "The report uses these %dx%d faces at %dx%d, to save memory. --size chooses another size.",
+        *frame.size,
+        *smaller.preparation.size,
+    )
+    return smaller
 
 
 def compose(study: Study, command: str) -> Document:

@@ -28,6 +28,7 @@ MOST_BASIS_VALUES = 2**26
 LONGEST_SPECTRUM = 4096
 SHARES = (0.9, 0.95, 0.98)
 MOST_LANDMARKED = 600
+REDUCED_SIDE = 256
 FIRST_LOOK = 16
 LANDMARKS_NEEDED = "faces in which landmarks can be found, or landmark files (--landmarks)"
 
@@ -50,6 +51,13 @@ class shared(Generic[T]):
 def spread(total: int, most: int = MOST_DRAWN) -> Indices:
     """All indices below `total`, or `most` of them at even steps."""
     return np.linspace(0, total - 1, min(total, most)).round().astype(int)
+
+
+def reduced(faces: FaceSet) -> FaceSet:
+    """The faces with REDUCED_SIDE pixels on their longer side."""
+    width, height = faces.preparation.size
+    scale = REDUCED_SIDE / max(width, height)
+    return faces.resized((max(1, round(width * scale)), max(1, round(height * scale))))
 
 
 def sampling_note(drawn: int, total: int, what: str = "faces") -> list[Note]:

@@ -145,12 +145,13 @@ def _how_many(study: Study, kept: Subspace) -> list[Block]:
 def _beside_originals(model: FaceModel, faces: FaceSet, indices: Indices, what: str) -> list[Block]:
     """Up to 100 of these faces, each followed by its rebuilt self."""
     drawn = indices[spread(len(indices))]
-    chosen, pictures = faces[drawn], []
+    chosen, pictures, by_name = faces[drawn], [], {}
     for span, images, errors in rebuilt(model, chosen, model.project(chosen)):
         for index, face, again, error in zip(
             drawn[span], chosen.images[span], to_uint8(images), errors, strict=True
         ):
             pictures += [Picture(face, f"face {index + 1}"), Picture(again, f"{error:,.0f}")]
+            by_name[faces.names[index]] = error
     caption = (
         f"Each {what}, then the same face rebuilt from {counted(model.components, 'score')}, "
         "with its squared error per pixel."
@@ -158,6 +159,7 @@ def _beside_originals(model: FaceModel, faces: FaceSet, indices: Indices, what: 
     return [
         Gallery(caption, pictures, size="small" if len(drawn) > 30 else "medium", together=2),
         *sampling_note(len(drawn), len(indices), f"{what}s"),
+        Numbers({f"mse_by_{what.replace('-', '_').replace(' ', '_')}": by_name}),
     ]
 
 
@@ -214,6 +216,7 @@ def _held_out(study: Study) -> list[Block]:
     unseen = _errors(space, test)
     few = study.train_eigenfaces.truncated(HELD_OUT_COMPONENTS)
     last = few.components - 1
+    skipped = {3, 4, 6, 7, 8, 9, 12} if space.components > HELD_OUT_COMPONENTS else set()
     return [
         Heading("Faces that the model never saw"),
         Text(
@@ -237,7 +240,7 @@ def _held_out(study: Study) -> list[Block]:
             ["k", "Training", "Held out"],
             list(zip(counts, seen, unseen, strict=True)),
             formats={"Training": ",.2f", "Held out": ",.2f"},
-            shown=[k - 1 for k in component_steps(space.components)],
+            shown=[k - 1 for k in component_steps(space.components) if k not in skipped],
             bold=[last],
         ),
         Numbers({"held_out_components": few.components, "held_out_mse": unseen[last]}),

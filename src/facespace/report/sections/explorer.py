@@ -1,6 +1,7 @@
 """A face space to touch: the model, packed small, for the page's script to draw from."""
 
 import base64
+import json
 import math
 import zlib
 from collections.abc import Iterator, Sequence
@@ -14,33 +15,36 @@ from facespace.linear.subspace import Subspace
 from facespace.report.assets import COARSE, encode_picture
 from facespace.report.charts import MOST_KEYS, series_color
 from facespace.report.document import Explorer, Numbers, Section, Text, Unsupported
-from facespace.report.study import Study, sampling_note, spread
+from facespace.report.options import Options
+from facespace.report.study import Study, reduced, sampling_note, spread
 from facespace.report.wording import counted
 
 if TYPE_CHECKING:
     from facespace.models.appearance import AppearanceModel
 
 MOST_FACES = 400
-MOST_PIXELS = 512 * 512
+# Larger faces would redraw too slowly, and leave room for few axes.
+MOST_PIXELS = 320 * 320
 MOST_SHAPE_AXES, MOST_IMAGE_AXES = 20, 60
 SHAPE_SLIDERS, APPEARANCE_SLIDERS, EIGENFACE_SLIDERS = 6, 8, 12
 THUMBNAIL_SIDE = 72
-# With the thumbnails, scores and script, this keeps the section under 5 MB.
-IMAGE_BYTES = 3_000_000
+# With the scores and the script, this keeps the section under 5 MB.
+MOST_BYTES = 4_400_000
 # An axis is rounded to this many gray levels per standard deviation.
 FINEST_STEP = 0.25
 
 
 def build(study: Study) -> Section:
+    total = len(study.faces)
     if math.prod(study.faces.preparation.size) > MOST_PIXELS:
-        raise Unsupported(f"faces of at most {MOST_PIXELS:,} pixels (--size)")
+        study = Study(reduced(study.described[spread(len(study.described), MOST_FACES)]), Options())
     try:
         model: AppearanceModel | None = study.appearance
     except Unsupported:
         model = None
     among = (study.landmarked if model else study).faces
     faces = among[spread(len(among), MOST_FACES)]
-    data = model_data(model or study.eigenfaces.subspace, faces)
+    data = _script_data(model or study.eigenfaces.subspace, faces)
     shape, image = len(data["shape"]), len(data["image"])
     held = counted(image, "eigenface")
     if model:
@@ -55,53 +59,59 @@ def build(study: Study) -> Section:
                 f"the first {held}; the leading ones have sliders."
             ),
             Explorer(data),
-            *sampling_note(len(faces), len(study.faces)),
+            *sampling_note(len(faces), total),
             Numbers({"shape_axes": shape, "image_axes": image, "faces": len(faces)}),
         ],
     )
 
 
-def model_data(model: "AppearanceModel | Subspace", faces: FaceSet) -> dict[str, Any]:
+def _script_data(model: "AppearanceModel | Subspace", faces: FaceSet) -> dict[str, Any]:
     """The axes that fit on the page, and the faces with their scores on them, in deviations."""
     frame = faces.preparation
     channels = 3 if frame.color else 1
     space = model if isinstance(model, Subspace) else model.appearance
-    mean = _packed(to_uint8(space.mean), channels)
-    image = list(_image_axes(space, channels, IMAGE_BYTES - len(mean)))
-    if isinstance(model, Subspace):
-        shape, mesh = [], None
-        scores = space.truncated(len(image)).project(faces.rows)
-        _describe(image, space, scores, "Eigenface", EIGENFACE_SLIDERS)
-        variances = space.variances[: len(image)]
-    else:
-        model = model.truncated(MOST_SHAPE_AXES, len(image))
-        deviations = model.shape.basis * np.sqrt(model.shape.variances)[:, None]
-        shape = [{"values": _rounded(axis.reshape(-1, 2))} for axis in deviations]
-        mesh = {
-            "points": _rounded(model.mean_shape),
-            "border": _rounded(model.mesh.border),
-            "triangles": model.mesh.triangles.tolist(),
-        }
-        scores, variances = model.project(faces), model.variances
-        _describe(shape, model.shape, scores, "Shape", SHAPE_SLIDERS)
-        _describe(image, space, scores[:, len(shape) :], "Appearance", APPEARANCE_SLIDERS)
-    thumbnails = [encode_picture(pixels, THUMBNAIL_SIDE).uri for pixels in faces.images]
-    rows = zip(faces.names, faces.labels, scores / np.sqrt(variances), thumbnails, strict=True)
-    return {
+    data: dict[str, Any] = {
         "width": frame.width,
         "height": frame.height,
         "channels": channels,
         "coarse": max(frame.size) <= COARSE,
-        "mean": mean,
-        "image": image,
-        "shape": shape,
-        "mesh": mesh,
+        "mean": _packed(to_uint8(space.mean), channels),
         "faces": [
-            {"name": name, "label": label, "scores": _rounded(row), "thumbnail": thumbnail}
-            for name, label, row, thumbnail in rows
+            {"name": name, "label": label, "thumbnail": encode_picture(image, THUMBNAIL_SIDE).uri}
+            for name, label, image in zip(faces.names, faces.labels, faces.images, strict=True)
         ],
         "colorings": _colorings(faces),
         "most_keys": MOST_KEYS,
+        **({"shape": [], "mesh": None} if isinstance(model, Subspace) else _geometry(model)),
+    }
+    image = data["image"] = list(_image_axes(space, channels, MOST_BYTES - len(json.dumps(data))))
+    shape = data["shape"]
+    if isinstance(model, Subspace):
+        space = space.truncated(len(image))
+        scores = space.project(faces.rows) / np.sqrt(space.variances)
+        _describe(image, space, scores, "Eigenface", EIGENFACE_SLIDERS)
+    else:
+        model = model.truncated(len(shape), len(image))
+        scores = model.project(faces) / np.sqrt(model.variances)
+        _describe(shape, model.shape, scores, "Shape", SHAPE_SLIDERS)
+        _describe(image, space, scores[:, len(shape) :], "Appearance", APPEARANCE_SLIDERS)
+    for face, row in zip(data["faces"], scores, strict=True):
+        face["scores"] = _rounded(row)
+    return data
+
+
+def _geometry(model: "AppearanceModel") -> dict[str, Any]:
+    """The mesh, and how far one standard deviation along each shape axis moves its points."""
+    shape = model.shape.truncated(MOST_SHAPE_AXES)
+    moves = shape.basis * np.sqrt(shape.variances)[:, None]
+    return {
+        "shape": [{"values": _rounded(axis.reshape(-1, 2))} for axis in moves],
+        "mesh": {
+            "points": _rounded(model.mean_shape),
+            "border": _rounded(model.mesh.border),
+            "triangles": model.mesh.triangles.tolist(),
+            "pinned": model.mesh.pinned,
+        },
     }
 
 
@@ -134,11 +144,10 @@ def _describe(
 ) -> None:
     """Add to each axis what its slider shows. Its reach takes in every face on the map."""
     for index, axis in enumerate(axes):
-        variance = space.variances[index]
         axis["name"] = f"{kind} {index + 1}"
-        axis["share"] = f"{variance / space.total_variance:.0%}"
+        axis["share"] = f"{space.variances[index] / space.total_variance:.0%}"
         axis["slider"] = index < sliders
-        axis["reach"] = max(3, math.ceil(np.abs(scores[:, index]).max() / math.sqrt(variance)))
+        axis["reach"] = max(3, math.ceil(np.abs(scores[:, index]).max()))
 
 
 def _colorings(faces: FaceSet) -> list[dict[str, Any]]:

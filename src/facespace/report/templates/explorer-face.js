@@ -76,7 +76,7 @@ class Face {
     const { mesh, shape, width, height } = this.data;
     const points = mesh?.points.map((point, p) =>
       point.map((value, d) => shape.reduce((sum, axis, i) => sum + scores[i] * axis.values[p][d], value)));
-    const pose = mesh ? fitSimilarity(mesh.points, points) : [1, 0, 0, 0];
+    const pose = mesh && !mesh.pinned ? fitSimilarity(mesh.points, points) : [1, 0, 0, 0];
     const back = inverse(pose), [a, b, e, f] = back, sources = this.sources;
     for (let y = 0, at = 0; y < height; y++) {
       for (let x = 0; x < width; x++) {

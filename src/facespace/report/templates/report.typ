@@ -32,7 +32,8 @@
   block(breakable: false, width: 100%, clip: true, inset: (bottom: 2pt), {
     block(
       below: 2.5pt,
-      stroke: if item.mistake { 3pt + wrong },
+      fill: if item.mistake { wrong },
+      inset: if item.mistake { 1.5pt } else { 0pt },
       image(item.image, width: 100%, scaling: if item.coarse { "pixelated" } else { "smooth" }),
     )
     set text(size: 7pt, fill: quiet)
@@ -64,12 +65,12 @@
   set text(size: 8.5pt)
   set par(leading: 0.35em)
   set grid.cell(breakable: false)
-  grid(
+  block(breakable: rows.len() > 3, grid(
     columns: if headed { (head-width,) } else { () } + (width,) * item.columns,
     column-gutter: 3pt, row-gutter: 3pt,
     ..if heads.len() > 0 { (grid.header(..if headed { ([],) }, ..heads),) },
     ..rows.flatten(),
-  )
+  ))
 }
 
 #let data-table(item) = {

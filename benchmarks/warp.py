@@ -83,6 +83,7 @@ class _Peers:
         }
         if np.prod(self.size) <= MENPO_MOST_PIXELS:
             works["menpo, cached"] = partial(self._menpo, source, self._menpo_transform(target))
+            works["menpo, cached"]()  # Fills its cache.
         return works
 
     def to_any(self, source: Points, targets: Iterator[Points]) -> dict[str, Callable[[], object]]:

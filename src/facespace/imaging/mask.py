@@ -43,7 +43,7 @@ def face_mask(
     inside = np.zeros(size[::-1], np.uint8)
     corners = np.rint(outline * (1 << _FRACTION_BITS)).astype(np.int32)
     cv2.fillPoly(inside, [corners], (255,), cv2.LINE_8, _FRACTION_BITS)
-    reach = feather * face_size
+    reach = feather * min(face_size, 2 * max(size))
     if reach > 0:
         taps = 2 * int(np.ceil(reach)) + 1
         inside[...] = cv2.GaussianBlur(inside, (taps, taps), reach / 2.5)

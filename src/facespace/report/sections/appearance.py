@@ -89,7 +89,7 @@ def _modes(model: AppearanceModel) -> list[Block]:
             for number, pair in enumerate(zip(minus[axes], plus[axes], strict=True), 1)
             for sign, face in zip((-1, 1), pair, strict=True)
         ]
-        caption = f"The mean face at minus and plus {DEVIATIONS} SD of the first axes of {kind}."
+        caption = f"Axes of {kind}, numbered: the mean face at minus and plus {DEVIATIONS} SD."
         return Gallery(caption, pictures, together=2)
 
     shapes = model.shape.components

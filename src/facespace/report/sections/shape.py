@@ -70,7 +70,7 @@ def build(study: Study) -> Section:
 
 
 def mode_caption(axis: int, sign: int) -> str:
-    return f"axis {axis}, {sign * DEVIATIONS:+} SD".replace("-", "\N{MINUS SIGN}")
+    return f"{axis}: {sign * DEVIATIONS:+} SD".replace("-", "\N{MINUS SIGN}")
 
 
 def _left_out(study: Study) -> list[Note]:
@@ -92,7 +92,7 @@ def _eigen_warpings(model: AppearanceModel) -> list[Block]:
     pictures = [
         Picture(
             draw_shape(model.mesh, model.reconstruct_landmarks(sign * step), DRAWN_SIDE),
-            f"{mode_caption(index + 1, sign)} ({shares[index]:.1%})",
+            f"axis {mode_caption(index + 1, sign)} ({shares[index]:.1%})",
             drawing=True,
         )
         for index, step in enumerate(steps)

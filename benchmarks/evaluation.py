@@ -1,7 +1,7 @@
 """Fisherfaces, leave-one-out and one query, on the bundled ORL faces.
 
 scikit-learn is timed on float64 and on float32 input, converted off the clock. Its leave-one-out
-takes minutes, so it runs FOLDS of the 400 folds, spread evenly, and that time is scaled up.
+takes minutes, so it runs 8 of the 400 folds, spread evenly, and that time is scaled up.
 """
 
 import tempfile
@@ -20,7 +20,7 @@ from sklearn.pipeline import make_pipeline
 import facespace as fs
 from benchmarks.harness import FACESPACE, Row, command_seconds, duration, process, race, seconds
 from facespace.linear.discriminant import label_codes
-from facespace.linear.neighbors import Gallery
+from facespace.models.face_index import FaceIndex
 
 FOLDS = 8
 COMPONENTS = 50
@@ -53,18 +53,17 @@ def fitting(train: fs.FaceSet) -> Iterator[Row]:
 def query(train: fs.FaceSet, test: fs.FaceSet) -> Row:
     """From an image to its nearest training face, one image per call."""
     codes, images = label_codes(train.labels).astype(np.int32), list(test.images)
-    model = fs.eigenfaces(train, components=COMPONENTS)
-    gallery = Gallery(model.project(train))
+    index = FaceIndex(fs.eigenfaces(train, components=COMPONENTS), train)
     peer = cv2.face.EigenFaceRecognizer_create(COMPONENTS)
     peer.train(list(train.images), codes)
 
-    def ours() -> list[int]:
-        return [codes[gallery.nearest(model.project(image[None]))[0][0, 0]] for image in images]
+    def ours() -> list[str]:
+        return [index.nearest(image).label for image in images]
 
     def theirs() -> list[int]:
         return [peer.predict(image)[0] for image in images]
 
-    assert ours() == theirs()
+    assert ours() == [train.labels[list(codes).index(code)] for code in theirs()]
     each, peer_each = (seconds(work) / len(images) for work in (ours, theirs))
     return race(f"One query on {COMPONENTS} eigenfaces", each, {"OpenCV": peer_each}, 5)
 

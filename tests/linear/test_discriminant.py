@@ -24,7 +24,7 @@ def assert_same_axes(found, expected, tolerance=1e-8):
 
 
 @pytest.mark.parametrize("count, width", [(24, 60), (90, 12), (40, 3)])
-@pytest.mark.parametrize("shrinkage", [0.01, 0.1, 1])
+@pytest.mark.parametrize("shrinkage", [1e-4, 0.1, 1])
 def test_axes_solve_the_generalized_eigenproblem_in_pixel_space(count, width, shrinkage):
     data, labels = clusters(count, width, 5)
     means = np.array([data[labels == label].mean(axis=0) for label in labels])

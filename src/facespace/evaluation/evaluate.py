@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -21,7 +22,9 @@ from facespace.faces.faceset import FaceSet
 from facespace.faces.loading import load
 from facespace.faces.preparation import Preparation
 from facespace.faces.splits import Fold
+from facespace.linear.direct import THREADED_SIDE
 from facespace.linear.discriminant import label_codes
+from facespace.linear.threads import serial_blas
 from facespace.progress import track
 
 log = logging.getLogger(__name__)
@@ -97,7 +100,8 @@ def evaluate(
         folds = labeled.fold_indices(split, each)
         if not runs:
             protocol.check_folds(labeled, folds, recipe)
-        runs.append(guess(labeled, folds, replace(recipe, seed=each)))
+        with serial_blas if len(labeled) < THREADED_SIDE else nullcontext():
+            runs.append(guess(labeled, folds, replace(recipe, seed=each)))
         straddling += protocol.straddling(labeled, folds)
     if duplicates := tuple(dict.fromkeys(straddling)):
         log.warning("%s", protocol.describe_duplicates(duplicates))

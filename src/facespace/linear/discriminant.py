@@ -1,130 +1,31 @@
-"""Fisher's linear discriminant: the axes along which labels differ most, relative to their spread.
-
-`Scatter` and `discriminant_axes` are the core, for feature vectors of up to a few thousand values.
-`fisher` brings faces of any size and number into such coordinates, and the axes back.
-"""
+"""Fisher's linear discriminant: the axes along which labels differ most, for their spread."""
 
 import logging
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from contextlib import nullcontext
 
 import numpy as np
 
 from facespace.arrays import Array, Floats, Indices
 from facespace.errors import FacespaceError, listing
 from facespace.linear.center import Center
+from facespace.linear.direct import THREADED_SIDE
+from facespace.linear.fisher_axes import averaging_weights, discriminant_axes, discriminant_weights
 from facespace.linear.pca import combine_rows, pca
+from facespace.linear.products import centered_gram, gram_eigen
 from facespace.linear.rows import Rows, as_rows
-from facespace.linear.span import Span
 from facespace.linear.subspace import Subspace, with_positive_peaks
+from facespace.linear.threads import serial_blas
 
 # Accuracy is flat from 0.03 to 0.3 on sets that differ in size, pose and lighting. Estimating
 # the amount from the data (oracle approximating shrinkage) did worse with few photos per label.
 DEFAULT_SHRINKAGE = 0.1
-# Scatter below this share of the total is rounding noise.
-NEGLIGIBLE = 1e-10
+# With less than this, a linear system in the Gram matrix is too ill-conditioned to rely on.
+SOLVABLE_SHRINKAGE = 1e-3
 # With more faces and more pixels than EXACT_RANK, the discriminant is sought among the leading
 # REDUCED_RANK principal axes.
 EXACT_RANK = 4000
 REDUCED_RANK = 500
-
-
-@dataclass(frozen=True, eq=False)
-class Scatter:
-    """All that the discriminant needs to know of labeled vectors.
-
-    `counts` (c,) and `means` (c, d) are indexed by label code; a count may be zero. `within` (d, d)
-    sums the outer products of the vectors less their label's mean. `width` is d, or the number of
-    pixels if the vectors are coordinates in the span of some faces.
-    """
-
-    counts: Indices
-    means: Floats
-    within: Floats
-    width: int
-
-    @classmethod
-    def of(
-        cls, data: Rows | Array, codes: Indices, project: Callable[[Array], Floats] = np.asarray
-    ) -> "Scatter":
-        """The scatter of `project(rows)`, in one pass. `codes` number the labels from 0."""
-        rows = as_rows(data)
-        origin = project(rows.take(np.array([0])).array())[0].astype(np.float64)
-
-        def moments(block: Array, span: slice) -> tuple[Indices, Floats, Floats]:
-            order = np.argsort(codes[span], kind="stable")
-            present, starts = np.unique(codes[span][order], return_index=True)
-            vectors = project(block)[order] - origin
-            return present, np.add.reduceat(vectors, starts), vectors.T @ vectors
-
-        counts = np.bincount(codes)
-        sums, products = np.zeros((len(counts), len(origin))), np.zeros((len(origin),) * 2)
-        for present, block_sums, block_products in rows.map(moments):
-            sums[present] += block_sums
-            products += block_products
-        means = sums / np.maximum(counts, 1)[:, None]
-        return cls(counts, means + origin, products - sums.T @ means, len(origin))
-
-    @property
-    def degrees(self) -> int:
-        """The degrees of freedom within labels, taken as 1 where there are none."""
-        return max(int(self.counts.sum() - np.count_nonzero(self.counts)), 1)
-
-    @property
-    def offsets(self) -> Floats:
-        """Rows whose outer products sum to the scatter between labels."""
-        return label_offsets(self.counts, self.means)
-
-
-def label_offsets(counts: Indices, means: Floats) -> Floats:
-    """Each label's mean less the overall mean, times the root of its count."""
-    return (means - counts @ means / counts.sum()) * np.sqrt(counts)[:, None]
-
-
-def ridge(shrinkage: float, within: float, total: float, directions: int) -> float:
-    """What shrinkage adds to each eigenvalue of the within-label scatter, whose trace is `within`.
-
-    The target is the average over the `directions` in which the vectors can vary within labels.
-    Unlike the average over all pixels, it means the same at every resolution.
-    """
-    return max(shrinkage * within / directions, NEGLIGIBLE * total)
-
-
-def leading_directions(offsets: Floats) -> tuple[Floats, Floats]:
-    """The squared singular values that count, largest first, and the right singular vectors."""
-    wide = len(offsets) <= offsets.shape[1]
-    values, vectors = np.linalg.eigh(offsets @ offsets.T if wide else offsets.T @ offsets)
-    kept = np.flatnonzero(values > NEGLIGIBLE * values.max(initial=0))[::-1]
-    values, vectors = values[kept], vectors[:, kept].T
-    return values, (vectors / np.sqrt(values)[:, None]) @ offsets if wide else vectors
-
-
-def unit_rows(axes: Floats) -> Floats:
-    """Each axis scaled to length 1."""
-    return axes / np.linalg.norm(axes, axis=1, keepdims=True)
-
-
-def discriminant_axes(scatter: Scatter, shrinkage: float | None = None) -> Floats:
-    """All discriminant axes (k, d), best first; k is less than the number of labels.
-
-    They solve `between @ w = ratio * shrunk @ w`, with `shrunk = (1 - shrinkage) * within +
-    ridge * identity`, and are scaled to unit (shrunk) variance within labels. Shrinkage 0 is the
-    classic form, which first keeps as many principal axes as `within` has rank. Its axes have
-    unit length: some have next to no variance within labels, and would swamp the rest.
-    """
-    shrinkage = checked_shrinkage(shrinkage)
-    offsets, within = scatter.offsets, scatter.within
-    spread = float(np.trace(within))
-    total = spread + float(np.vdot(offsets, offsets))
-    rank = 0 if shrinkage else np.count_nonzero(np.linalg.eigvalsh(within) > NEGLIGIBLE * total)
-    if rank:
-        values, vectors = np.linalg.eigh(within + offsets.T @ offsets)
-        whiten = vectors[:, -rank:] / np.sqrt(values[-rank:])
-        return unit_rows(leading_directions(offsets @ whiten)[1] @ whiten.T)
-    added = ridge(shrinkage, spread, total, min(scatter.width, scatter.degrees))
-    shrunk = (1 - shrinkage) * within + added * np.eye(len(within))
-    whiten = np.linalg.inv(np.linalg.cholesky(shrunk))
-    return np.sqrt(scatter.degrees) * leading_directions(offsets @ whiten.T)[1] @ whiten
 
 
 def checked_shrinkage(shrinkage: float | None) -> float:
@@ -187,26 +88,59 @@ def fit_discriminant(
 ) -> Subspace:
     """`fisher` for label codes, without its checks and notes."""
     count, width = rows.shape
-    exact = min(count, width) <= EXACT_RANK
-    if exact and count <= width:
-        # Only the few discriminants are carried back to pixels, not every principal axis.
-        center, span = Center.of(rows), Span.of(rows)
-        scatter = replace(Scatter.of(span.scores, codes), width=width)
-        axes = discriminant_axes(scatter, shrinkage)[:components]
-        mean, total = center.mean, float(span.values.sum()) / (count - 1)
-        weights = (axes / span.values) @ span.scores.T
-        basis = combine_rows(weights.astype(span.precision), rows, center)
-    else:
-        principal = pca(rows, most=None if exact else REDUCED_RANK)
-        scatter = Scatter.of(rows, codes, principal.project)
-        scatter = replace(scatter, width=width) if exact else scatter
-        axes = discriminant_axes(scatter, shrinkage)[:components]
-        mean, total = principal.mean, principal.total_variance
-        basis = axes.astype(principal.basis.dtype) @ principal.basis
-    if not len(axes):
+    few = count <= EXACT_RANK and count - codes.max() - 1 <= width
+    fit = _through_gram if few else _through_principal_axes
+    with serial_blas if min(rows.shape) < THREADED_SIDE else nullcontext():
+        subspace = fit(rows, codes, checked_shrinkage(shrinkage), components)
+    if not subspace.components:
         raise FacespaceError(
             "Every label has the same mean face, so no axis tells them apart. Check the labels."
         )
-    between = np.square(scatter.offsets @ axes.T).sum(axis=0)
-    variances = (between + np.vecdot(axes @ scatter.within, axes)) / (count - 1)
-    return Subspace(mean, with_positive_peaks(basis), variances, total, orthonormal=False)
+    return subspace
+
+
+def _through_gram(rows: Rows, codes: Indices, shrinkage: float, components: int | None) -> Subspace:
+    """Only the few discriminants are carried back to pixels, not every principal axis."""
+    center, width = Center.of(rows), rows.shape[1]
+    gram = centered_gram(rows, center)
+    if gram.trace() <= 0:
+        raise FacespaceError("The faces are all the same. Give at least two that differ.")
+    if shrinkage >= SOLVABLE_SHRINKAGE:
+        weights = discriminant_weights(gram, codes, shrinkage, width)[:components]
+    else:
+        values, vectors = gram_eigen(gram)
+        means = averaging_weights(codes) @ vectors * np.sqrt(values)
+        axes = discriminant_axes(values, np.bincount(codes), means, shrinkage, width)[:components]
+        weights = (axes / np.sqrt(values)) @ vectors.T
+    basis = combine_rows(weights.astype(np.result_type(rows.dtype, np.float32)), rows, center)
+    variances = np.square(weights @ gram).sum(axis=1) / (len(rows) - 1)
+    total = float(gram.trace()) / (len(rows) - 1)
+    return Subspace(center.mean, with_positive_peaks(basis), variances, total, orthonormal=False)
+
+
+def _through_principal_axes(
+    rows: Rows, codes: Indices, shrinkage: float, components: int | None
+) -> Subspace:
+    reduced = min(rows.shape) > EXACT_RANK
+    principal = pca(rows, most=REDUCED_RANK if reduced else None)
+    counts, values = np.bincount(codes), principal.variances * (len(rows) - 1)
+    means = _score_sums(rows, codes, principal) / np.maximum(counts, 1)[:, None]
+    width = principal.components if reduced else rows.shape[1]
+    axes = discriminant_axes(values, counts, means, shrinkage, width)[:components]
+    basis = with_positive_peaks(axes.astype(principal.basis.dtype) @ principal.basis)
+    variances = np.square(axes) @ principal.variances
+    return Subspace(principal.mean, basis, variances, principal.total_variance, orthonormal=False)
+
+
+def _score_sums(rows: Rows, codes: Indices, principal: Subspace) -> Floats:
+    """The sum of each label's scores, in one pass."""
+
+    def of_block(block: Array, span: slice) -> tuple[Indices, Floats]:
+        order = np.argsort(codes[span], kind="stable")
+        present, starts = np.unique(codes[span][order], return_index=True)
+        return present, np.add.reduceat(principal.project(block)[order], starts)
+
+    sums = np.zeros((codes.max() + 1, principal.components))
+    for present, part in rows.map(of_block, "Averaging each label"):
+        sums[present] += part
+    return sums

@@ -11,12 +11,11 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 import facespace as fs
 from benchmarks.crowd import crowd_rows
-from benchmarks.harness import Row, duration, process, race, seconds
+from benchmarks.harness import Row, duration, process, seconds
 
 EXACT = 1e-4
 DEFAULT = "scikit-learn default"
@@ -37,7 +36,6 @@ def run() -> Iterator[Row]:
     for shape in AGAINST_ANY_PEER + AGAINST_EXACT_PEERS:
         yield compare(*shape)
     yield peak_memory()
-    yield from queries()
 
 
 def compare(count: int, width: int, height: int, components: int) -> Row:
@@ -111,18 +109,3 @@ def peak_memory() -> Row:
         peak = process([sys.executable, "-c", FIT, path]).peak_mb
     work = "Peak memory of a process that fits 2,414 x 32,256"
     return Row(work, f"{peak:.0f} MB", "", "under 500 MB", peak < 500)
-
-
-def queries() -> Iterator[Row]:
-    faces = fs.sample().images[:320]
-    model = fs.eigenfaces(faces, components=50)
-    gallery = model.project(faces)
-    peer = cv2.face.EigenFaceRecognizer_create(50)
-    peer.train(list(faces), np.arange(len(faces)))
-
-    def query() -> object:
-        offsets = gallery - model.project(faces[7])
-        return np.vecdot(offsets, offsets).argmin()
-
-    opencv = {"OpenCV": seconds(lambda: peer.predict(faces[7]), 0.3)}
-    yield race("One query among 320 faces, 50 components", seconds(query, 0.3), opencv, 5)

@@ -84,7 +84,8 @@ class DaskRows(Rows):
     def _blocks(self) -> list[tuple[Any, slice]]:
         edges = pairwise(np.cumsum([0, *self.source.chunks[0]]).tolist())
         blocks = zip(self.source.to_delayed(optimize_graph=False)[:, 0], edges, strict=True)
-        return [(block, slice(start, stop)) for block, (start, stop) in blocks if stop > start]
+        spans = [(block, slice(start, stop)) for block, (start, stop) in blocks]
+        return [(block, span) for block, span in spans if span.stop > span.start] or spans[:1]
 
     def _applied(self, function: Callable[[Array, slice], Array]) -> list[Any]:
         # As a node of its own, the function and the arrays it holds go to each worker once.

@@ -11,10 +11,10 @@ from facespace.linear.ritz import RitzPairs, descending_eigen, random_vectors, r
 from facespace.linear.wanted import Wanted
 
 # A full decomposition is as quick below this size, or for a block of over this share of the size.
-SMALLEST_SIZE = 200
+SMALLEST_SIZE = 100
 WIDEST_BLOCK = 0.35
-# It also costs about as much as multiplying this many times its size in vectors.
-BUDGET = 7
+# About what a full decomposition costs, in float32 products of the matrix with one of its own size.
+FULL_COST = 6
 # Finding the count for a share takes trials, which pay only on a large matrix.
 SMALLEST_SIZE_FOR_SHARE = 1000
 # Between orthonormalizations, the first axis may outgrow the last by this factor.
@@ -29,57 +29,100 @@ def leading_eigen(matrix: Floats, wanted: Wanted, tolerance: float) -> RitzPairs
     Each value is within `tolerance` (relative), and so each vector within about its square root.
     """
     size, total = len(matrix), float(matrix.trace())
-    if size < (SMALLEST_SIZE_FOR_SHARE if wanted.share else SMALLEST_SIZE) or total <= 0:
-        return None
     count = min(wanted.most, size // 32) if wanted.share else wanted.most
-    if _block_for(count) > WIDEST_BLOCK * size:
+    smallest = SMALLEST_SIZE_FOR_SHARE if wanted.share else SMALLEST_SIZE
+    if size < smallest or total <= 0 or not _is_narrow(count, size):
         return None
-    rng = np.random.default_rng(0)
-    # Scaled to trace 1, so that no power of it overflows.
-    scaled = np.multiply(matrix, 1 / total, out=np.empty_like(matrix, np.float32))
-    space: Floats = np.empty((0, size))
-    budget, error = BUDGET * size, 1.0
-    while _block_for(count) <= WIDEST_BLOCK * size and budget > 0:
-        if (missing := _block_for(count) - len(space)) > 0:
-            fresh = random_vectors(rng, missing, size) @ scaled @ scaled
-            space, error = _orthonormalized(np.vstack([space, fresh])), 1.0
-        start = space.astype(scaled.dtype)
-        images = start @ scaled
-        estimates = np.vecdot(start, images).astype(np.float64)
+    search = _Search(matrix, total, tolerance)
+    while _is_narrow(count, size):
+        search.widen(_block_for(count))
+        estimates = search.estimates()
         if wanted.share:
-            needed = wanted.count(estimates, 1)
-            count = needed if needed < len(space) else int(1.2 * needed)
-            if _block_for(count) > 1.1 * len(space):
+            count = wanted.count(estimates, 1)
+            if _block_for(count) > 1.1 * len(estimates):
                 continue
-        top, floor = estimates.max(), estimates[-8:].mean()
-        if floor < 1e-12 * top:
-            return None
-        if scaled.dtype == np.float32 and (top > FLOAT32_RANGE * floor or error < 1e-9):
-            scaled = matrix / total
-            continue
-        # Each degree multiplies the error by exp(-rate).
-        rate = 2 * np.arccosh(max(2 * estimates[count - 1] / floor - 1, 1.01))
-        degree = np.ceil(max(np.log(4 * error / tolerance), 1) / rate)
-        if degree * len(space) > budget:
-            return None
-        degree = int(np.clip(np.log(LARGEST_GROWTH) // np.log(4 * top / floor), 1, degree))
-        space = _orthonormalized(_filtered(start, images, scaled, float(floor), degree))
-        budget -= (degree + 1) * len(space)
-        error /= np.cosh(degree * rate / 2) ** 2
-        if error <= tolerance:
-            pairs = _ritz_pairs(space, matrix)
+        if not search.filter(estimates, count):
+            break
+        if search.error <= tolerance:
+            pairs = search.ritz_pairs()
+            if rank_of(pairs.values, size) < len(pairs.values):
+                break
             count = wanted.count(pairs.values, total)
-            if rank_of(pairs.values, size) < len(space):
-                return None
-            space, error = pairs.vectors, float(pairs.errors(count).max())
-            if error <= tolerance and count < len(space):
+            search.error = float(pairs.errors(count).max())
+            if search.error <= tolerance and count < len(pairs.values):
                 return pairs
     return None
+
+
+class _Search:
+    """An orthonormal space that is filtered toward the leading eigenvectors.
+
+    `error` is a forecast of the relative error of the last wanted value.
+    """
+
+    def __init__(self, matrix: Floats, total: float, tolerance: float) -> None:
+        self._matrix, self._total, self._tolerance = matrix, total, tolerance
+        # Scaled to trace 1, so that no power of it overflows.
+        self._scaled = np.multiply(matrix, 1 / total, out=np.empty_like(matrix, np.float32))
+        self._space: Floats = np.empty((0, len(matrix)))
+        self._rng = np.random.default_rng(0)
+        self._spent = 0.0
+        self.error = 1.0
+
+    def widen(self, width: int) -> None:
+        """Fill the space up to this many vectors."""
+        if width > len(self._space):
+            fresh = random_vectors(self._rng, width - len(self._space), len(self._matrix))
+            vectors = np.vstack([self._space, fresh @ self._scaled @ self._scaled])
+            self._space, self.error = _orthonormalized(vectors), 1.0
+
+    def estimates(self) -> Floats:
+        """Rough eigenvalues, as shares of the trace. Their product is the filter's first step."""
+        self._start = self._space.astype(self._scaled.dtype)
+        self._images = self._start @ self._scaled
+        return np.vecdot(self._start, self._images).astype(np.float64)
+
+    def filter(self, estimates: Floats, count: int) -> bool:
+        """Damp all below the last estimates. False if the work ahead is not worth doing."""
+        top, floor = float(estimates.max()), float(estimates[-8:].mean())
+        if floor < 1e-12 * top:
+            return False
+        if self._scaled.dtype == np.float32 and (top > FLOAT32_RANGE * floor or self.error < 1e-9):
+            self._scaled = self._matrix / self._total
+            return self.filter(self.estimates(), count)
+        # Each degree multiplies the error by exp(-rate).
+        rate = 2 * np.arccosh(max(2 * estimates[count - 1] / floor - 1, 1.01))
+        remaining = np.ceil(max(np.log(4 * self.error / self._tolerance), 1) / rate)
+        degree = int(np.clip(np.log(LARGEST_GROWTH) // np.log(4 * top / floor), 1, remaining))
+        # The products, then the orthonormalization.
+        width = len(self._space) / len(self._matrix)
+        cost = width * (degree * self._scaled.itemsize / 4 + 7 * width)
+        if cost * remaining / degree > FULL_COST or self._spent > 2 * FULL_COST:
+            return False
+        filtered = _filtered(self._start, self._images, self._scaled, floor, degree)
+        self._space = _orthonormalized(filtered)
+        self._spent += cost
+        self.error /= np.cosh(degree * rate / 2) ** 2
+        return True
+
+    def ritz_pairs(self) -> RitzPairs:
+        """The best pairs in the space, from the float64 matrix. The search goes on from them."""
+        space = self._space
+        if np.abs(space @ space.T - np.eye(len(space))).max() > 1e-12:
+            space = _orthonormalized(space)
+        images = space @ self._matrix
+        pairs = RitzPairs.of(*descending_eigen(images @ space.T), space, images)
+        self._space = pairs.vectors
+        return pairs
 
 
 def _block_for(count: int) -> int:
     """Extra vectors widen the gap that sets the rate of convergence."""
     return count + count // 3 + 10
+
+
+def _is_narrow(count: int, size: int) -> bool:
+    return _block_for(count) <= WIDEST_BLOCK * size
 
 
 def _filtered(space: Floats, images: Floats, matrix: Floats, floor: float, degree: int) -> Floats:
@@ -101,10 +144,3 @@ def _orthonormalized(vectors: Floats) -> Floats:
     except np.linalg.LinAlgError:
         pass
     return np.linalg.qr(vectors.T).Q.T
-
-
-def _ritz_pairs(space: Floats, matrix: Floats) -> RitzPairs:
-    if np.abs(space @ space.T - np.eye(len(space))).max() > 1e-12:
-        space = _orthonormalized(space)
-    images = space @ matrix
-    return RitzPairs.of(*descending_eigen(images @ space.T), space, images)

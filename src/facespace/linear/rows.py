@@ -70,6 +70,13 @@ class _LocalRows(Rows):
     def sum(self, function: Callable[[Array, slice], Array], task: str | None = None) -> Array:
         return reduce(iadd, self._map(function, task, SUMMED_BLOCK_BYTES // self.dtype.itemsize))
 
+    def stack(self, function: Callable[[Array, slice], Array], task: str | None = None) -> Array:
+        count, width = self.shape
+        if count * width > BLOCK_VALUES:
+            return super().stack(function, task)
+        # For a single query, setting up blocks would take half as long as the product.
+        return function(self._block(span := slice(0, count)), span)
+
     def array(self) -> Array:
         return self._block(slice(None))
 

@@ -39,15 +39,14 @@ class Subspace:
 
     def project(self, data: Rows | Array) -> Floats:
         """The float64 scores (n, k) of n rows: `(rows - mean) @ basis.T`."""
-        shift, basis = self._shift, self.basis
-        if isinstance(data, np.ndarray) and data.shape[1:] == shift.shape and len(data) == 1:
-            # For a single query, setting up blocks would take as long as the product.
-            scores = tiles.project(data, shift, basis)
-        elif len(rows := self._checked(data)):
-            scores = rows.stack(lambda block, _: tiles.project(block, shift, basis), "Projecting")
-        else:
-            scores = np.empty((0, self.components))
-        if data.dtype.kind == "f" and not np.isfinite(scores).all():
+        rows, shift, basis = as_rows(data), self._shift, self.basis
+        if rows.shape[1] != len(shift):
+            raise FacespaceError(
+                f"The model takes {len(shift)} values per face, but these have "
+                f"{rows.shape[1]}. Give faces of the size and color that it was fitted on."
+            )
+        scores = rows.stack(lambda block, _: tiles.project(block, shift, basis), "Projecting")
+        if rows.dtype.kind == "f" and not np.isfinite(scores).all():
             raise FacespaceError(
                 "The faces hold NaN or infinite values, first at index "
                 f"{np.isfinite(scores).all(axis=1).argmin()}. Remove those, or fill in the values."
@@ -94,15 +93,6 @@ class Subspace:
             arrays[f"{prefix}total_variance"].item(),
             arrays[f"{prefix}orthonormal"].item(),
         )
-
-    def _checked(self, data: Rows | Array) -> Rows:
-        rows = as_rows(data)
-        if rows.shape[1] != len(self.mean):
-            raise FacespaceError(
-                f"The model takes {len(self.mean)} values per face, but these have "
-                f"{rows.shape[1]}. Give faces of the size and color that it was fitted on."
-            )
-        return rows
 
     @cached_property
     def _shift(self) -> Floats:

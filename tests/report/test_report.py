@@ -143,6 +143,14 @@ def test_very_large_faces_are_reduced_unless_their_size_was_chosen(tmp_path, mon
     assert '"width":256,"height":128' in page(tmp_path)
 
 
+def test_the_explorer_drops_axes_to_stay_under_5_mb(tmp_path):
+    fs.write_report(
+        fs.FaceSet.from_arrays(noise(shape=(62, 200, 200, 3))), tmp_path, only="explorer"
+    )
+    assert 10 < results(tmp_path)["sections"]["explorer"]["image_axes"] < 60
+    assert (tmp_path / "index.html").stat().st_size < 5e6
+
+
 def test_skipped_files_are_listed(cli, photos, tmp_path):
     folder = shutil.copytree(photos, tmp_path / "photos")
     (folder / "s1/broken.png").touch()

@@ -24,6 +24,8 @@ MOST_MARKED_ON_LINE = 40
 THUMBNAIL_SIDE = 30
 # Up to these counts, every text or thumbnail is drawn even where it covers another.
 ALWAYS_WRITTEN, ALWAYS_PICTURED = 120, 12
+# Where a text may stand beside its point, best first.
+AROUND = ((0, -1), (1, 0), (-1, 0), (0, 1), (1, -1), (-1, -1), (1, 1), (-1, 1))
 MARKS = {
     "dot": "m-3 0a3 3 0 1 0 6 0a3 3 0 1 0-6 0",
     "ring": "m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0",
@@ -81,11 +83,8 @@ def series_color(number: int) -> str:
 
 
 def is_tall(chart: Chart) -> bool:
-    """Whether a chart gets the whole width of the page, for its texts or thumbnails."""
-    return isinstance(chart, Scatter) and any(
-        len(series.x) > 20 and (series.texts is not None or series.thumbnails is not None)
-        for series in chart.series
-    )
+    """Whether a chart is a map, which gets more of the page for its texts and thumbnails."""
+    return isinstance(chart, Scatter) and chart.equal
 
 
 def draw_chart(chart: Chart) -> tuple[Asset, list[tuple[Asset, str]]]:
@@ -181,8 +180,8 @@ def _series_layer(chart: Lines | Scatter, frame: Frame, index: int) -> Layer:
 class _Room:
     """The boxes drawn so far, so that the next can avoid them."""
 
-    def __init__(self) -> None:
-        self.boxes = np.empty((0, 4))
+    def __init__(self, dots: Sequence[tuple[float, float]] = ()) -> None:
+        self.boxes = np.array([(x, y, 5, 5) for x, y in dots]).reshape(-1, 4)
 
     def claim(self, x: float, y: float, width: float, height: float) -> bool:
         """Take the box with this center, unless it overlaps another."""
@@ -201,11 +200,11 @@ def _texts(all_series: Sequence[Series], frame: Frame) -> Iterator[tuple[float, 
         for i, x, y in _places(series, frame)
         if series.texts[i]
     ]
-    room = _Room()
+    room = _Room([(x, y) for x, y, _ in wanted])
     for x, y, text in wanted:
         width = 5.5 * len(text)
-        spots = [(x, y - 9), (x + width / 2 + 5, y), (x - width / 2 - 5, y), (x, y + 9)]
-        free = next((spot for spot in spots if room.claim(*spot, width + 1, 9)), None)
+        spots = [(x + right * (width / 2 + 4), y + down * 8) for right, down in AROUND]
+        free = next((spot for spot in spots if room.claim(*spot, width + 1, 8)), None)
         if free or len(wanted) <= ALWAYS_WRITTEN:
             yield *(free or spots[0]), text
 

@@ -5,15 +5,13 @@ import math
 
 import numpy as np
 
-from facespace.arrays import Array, Floats, Indices, to_uint8
-from facespace.evaluation.reconstruction import rebuilt
+from facespace.arrays import Array, Floats, Indices
 from facespace.faces.faceset import FaceSet
 from facespace.linear.subspace import Subspace
 from facespace.models.face_model import FaceModel
 from facespace.report.document import (
     Axis,
     Block,
-    Gallery,
     Grid,
     Heading,
     Lines,
@@ -26,8 +24,9 @@ from facespace.report.document import (
     Text,
     Unsupported,
 )
+from facespace.report.rebuilding import beside_originals
 from facespace.report.sections import coded_bytes, one_face
-from facespace.report.study import Study, component_steps, sampling_note, spread
+from facespace.report.study import Study, component_steps, spread
 from facespace.report.wording import counted, joined
 
 log = logging.getLogger(__name__)
@@ -142,38 +141,28 @@ def _how_many(study: Study, kept: Subspace) -> list[Block]:
     ]
 
 
-def _beside_originals(model: FaceModel, faces: FaceSet, indices: Indices, what: str) -> list[Block]:
-    """Up to 100 of these faces, each followed by its rebuilt self."""
-    drawn = indices[spread(len(indices))]
-    chosen, pictures, by_name = faces[drawn], [], {}
-    for span, images, errors in rebuilt(model, chosen, model.project(chosen)):
-        for index, face, again, error in zip(
-            drawn[span], chosen.images[span], to_uint8(images), errors, strict=True
-        ):
-            pictures += [Picture(face, f"face {index + 1}"), Picture(again, f"{error:,.0f}")]
-            by_name[faces.names[index]] = error
-    caption = (
-        f"Each {what}, then the same face rebuilt from {counted(model.components, 'score')}, "
-        "with its squared error per pixel."
-    )
-    return [
-        Gallery(caption, pictures, size="small" if len(drawn) > 30 else "medium", together=2),
-        *sampling_note(len(drawn), len(indices), f"{what}s"),
-        Numbers({f"mse_by_{what.replace('-', '_').replace(' ', '_')}": by_name}),
-    ]
+def _numbers(indices: Indices) -> list[str]:
+    return [f"face {index + 1}" for index in indices]
 
 
 def _rebuilt(study: Study, kept: FaceModel) -> list[Block]:
     typical = _per_pixel(_discarded(kept.subspace, kept.variances), study.described) ** 0.5
+    lost = (
+        "Pose, lighting and outline come first. What is lost is what few faces share: sharp edges, "
+        "glints and texture. So a rebuilt face is smoother, nearer to the mean, and may carry a "
+        "faint trace of someone else's glasses or hair."
+        if typical > 0.05
+        else "These are all the axes there are, so the faces come back as they were."
+    )
     return [
         Heading("How do the rebuilt faces differ from the originals?"),
         Text(
             f"With {counted(kept.components, 'eigenface')}, a pixel is off by {typical:.1f} gray "
-            "levels (root mean square). Pose, lighting and outline come first. What is lost is "
-            "what few faces share: sharp edges, glints and texture. So a rebuilt face is smoother, "
-            "nearer to the mean, and may carry a faint trace of someone else's glasses or hair."
+            f"levels (root mean square). {lost}"
         ),
-        *_beside_originals(kept, study.faces, study.described_indices, "face"),
+        *beside_originals(
+            kept, study.described, _numbers(study.described_indices), what="face", key="mse_each"
+        ),
         _stages(study, kept.components),
         Numbers({"rms_error": typical}),
     ]
@@ -226,7 +215,9 @@ def _held_out(study: Study) -> list[Block]:
             f"{unseen[last]:,.2f} on the held-out ones. Errors are taken before rounding or "
             "clipping to the range of 0 to 255."
         ),
-        *_beside_originals(few, study.faces, study.parts[1], "held-out face"),
+        *beside_originals(
+            few, test, _numbers(study.parts[1]), what="held-out face", key="held_out_mse_each"
+        ),
         Lines(
             "errors",
             "The reconstruction error against the number of eigenfaces.",

@@ -53,6 +53,7 @@ def build(study: Study) -> Section:
                 "The eigenfaces in order, with each one's share of the variance. Each is scaled "
                 "to run from 0 to 255. Its sign is arbitrary: the negative is the same axis.",
                 drawn,
+                size="medium" if len(drawn) > 4 else "large",
             ),
             *sampling_note(len(drawn), len(shares), "eigenfaces"),
             *_spectrum(study),
@@ -65,15 +66,14 @@ def _spectrum(study: Study) -> list[Block]:
     numbers = np.arange(1, len(variances) + 1)
     shares = variances / total
     cumulative = np.cumsum(shares)
-    leading = min(10, len(variances))
+    leading = f" The first 10 make up {cumulative[9]:.1%} of it." if len(variances) > 10 else ""
     marked = [count - 1 for count in study.components_needed.values() if count]
     steps = [step - 1 for step in component_steps(len(variances))]
     shown = sorted({*range(min(ROWS_IN_FULL, len(variances))), *steps, *marked})
     return [
         Heading("The spectrum"),
         Text(
-            f"The eigenvalues add up to the total variance, {total:,.0f}. The first {leading} of "
-            f"the {len(variances):,} found make up {cumulative[leading - 1]:.1%} of it. Variances "
+            f"The eigenvalues add up to the total variance, {total:,.0f}.{leading} Variances "
             "are in squared gray levels and divide by the number of faces less one."
         ),
         Lines(

@@ -48,7 +48,7 @@ def build(study: Study) -> Section:
             Gallery(
                 "The faces, with the numbers they have throughout.",
                 pictures,
-                size="small" if count > 24 else "medium",
+                size="small" if count > 24 else "medium" if count > 4 else "large",
             ),
             *sampling_note(len(drawn), count),
             *_names(faces, drawn),

@@ -29,6 +29,7 @@ from facespace.report.study import Study, sampling_note, spread
 
 MOST_ON_MAP = 1000
 PAIRS = 4
+PROJECTION = "y = W(x \N{MINUS SIGN} m)".replace(" ", "\N{NO-BREAK SPACE}")
 PAIR_HEADER = ("Face", "Other face", "On the map", "In pixels", "Name", "Other name")
 
 
@@ -64,7 +65,7 @@ def build(study: Study) -> Section:
             Heading("Is the projection linear?"),
             Text(
                 "Yes, once the mean m is subtracted. The place of a face x is the product "
-                f"y = W(x \N{MINUS SIGN} m), where the rows of the 2 by {len(space.mean):,} "
+                f"{PROJECTION}, where the rows of the 2 by {len(space.mean):,} "
                 "matrix W are the two eigenfaces. So a blend of two faces lands on the line "
                 "between their places. Counting the shift by the mean, the mapping is affine."
             ),
@@ -107,7 +108,7 @@ def _without_label(study: Study, space: Subspace) -> Iterator[Series]:
 
 def _charts(chart: Map, series: list[Series], shares: Floats) -> list[Block]:
     faces = chart.faces
-    x, y = (Axis(f"Score on eigenface {i + 1} ({shares[i]:.1%} of the variance)") for i in (0, 1))
+    x, y = (Axis(f"Score on eigenface {i + 1} ({shares[i]:.1%} of variance)") for i in (0, 1))
     caption = "The faces on the first two axes: a thumbnail where there is room, else a dot."
     pictured = [replace(one, texts=None) for one in series]
     blocks: list[Block] = [Scatter("thumbnails", caption, x, y, pictured, equal=True)]

@@ -31,7 +31,7 @@ def blocks(study: Study, space: Subspace) -> list[Block]:
     numbers = np.arange(1, len(scores) + 1)
     largest = int(np.abs(scores).argmax())
     terms = [
-        Picture(stretch(axis.reshape(shape)), f"{score:+,.0f} \N{MULTIPLICATION SIGN} no. {number}")
+        Picture(stretch(axis.reshape(shape)), f"{score:+,.0f} \N{MULTIPLICATION SIGN} e{number}")
         for number, score, axis in zip(numbers[:TERMS_DRAWN], scores, space.basis, strict=False)
     ]
     return [
@@ -43,7 +43,8 @@ def blocks(study: Study, space: Subspace) -> list[Block]:
             f"{counted(len(scores), 'term')} leaves a squared error of {error:,.2f} per pixel."
         ),
         Gallery(
-            "The first terms of the sum: the mean, then each coefficient times its eigenface.",
+            "The first terms of the sum: the mean, then eigenfaces e1, e2, ... times their "
+            "coefficients.",
             [Picture(space.mean.reshape(shape), "mean"), *terms],
         ),
         Gallery(

@@ -23,7 +23,7 @@
 #let note(body) = block(text(fill: quiet, size: 9.5pt, body))
 #let caption(item) = block(sticky: true, above: 1.5em, below: 0.8em, text(size: 9.5pt)[
   *#item.label* #h(0.3em) #text(fill: quiet)[#item.caption
-    #if item.at("part", default: "") != "" [Shown: #item.part; #item.csv has them all.]]
+    #if item.at("part", default: "") != "" [Shown: #item.part\; #item.csv has them all.]]
 ])
 
 #let picture(item) = if item != none {
@@ -36,8 +36,15 @@
       inset: if item.mistake { 1.5pt } else { 0pt },
       image(item.image, width: 100%, scaling: if item.coarse { "pixelated" } else { "smooth" }),
     )
-    set text(size: 7pt, fill: quiet)
-    if item.mistake { text(fill: wrong, weight: "bold")[× #breakable(item.caption)] } else { breakable(item.caption) }
+    // A word that cannot break is set smaller, to fit under its picture.
+    let letters = calc.max(1, ..item.caption.split(regex("[ _/]")).map(word => word.clusters().len()))
+    if item.caption != "" or item.mistake {
+      layout(room => text(
+        size: calc.max(3.5pt, calc.min(7pt, 1.9 * room.width / letters)),
+        fill: if item.mistake { wrong } else { quiet },
+        if item.mistake [× ] + breakable(item.caption),
+      ))
+    }
   })
 }
 
@@ -65,7 +72,7 @@
   set text(size: 8.5pt)
   set par(leading: 0.35em)
   set grid.cell(breakable: false)
-  block(breakable: rows.len() > 3, grid(
+  block(breakable: rows.len() > 6, grid(
     columns: if headed { (head-width,) } else { () } + (width,) * item.columns,
     column-gutter: 3pt, row-gutter: 3pt,
     ..if heads.len() > 0 { (grid.header(..if headed { ([],) }, ..heads),) },
@@ -79,10 +86,10 @@
   block(breakable: item.rows.len() > 15, table(
     columns: item.header.len(),
     inset: (x: 5pt, y: 3.5pt),
-    align: (column, row) => (if item.numeric.at(column) { right } else { left }) + bottom,
+    align: (column, row) => (if item.numeric.at(column) { right } else { left }) + if row == 0 { bottom } else { horizon },
     stroke: (column, row) => (bottom: if row == 0 { 0.7pt } else { 0.4pt + rule }),
     fill: (column, row) => if row > 0 and item.bold.at(row - 1) { panel },
-    table.header(..item.header.map(strong)),
+    table.header(..item.header.map(name => strong(breakable(name)))),
     ..item.rows.zip(item.bold).map(((row, bold)) => row.map(cell => text(
       weight: if bold { "bold" } else { "regular" }, breakable(cell),
     ))).flatten(),

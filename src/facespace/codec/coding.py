@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 
 from facespace.arrays import Floats, Pixels, to_uint8
-from facespace.codec import layers
+from facespace.codec import budget, layers
 from facespace.codec.codebook import Codebook
 from facespace.codec.stream import InvalidStreamError, Reader
 from facespace.errors import FacespaceError
 from facespace.formats.members import Member
 from facespace.linear.rows import Rows
+from facespace.linear.threads import serial_blas
 from facespace.models.appearance import AppearanceModel
 from facespace.models.inputs import Faces, later_rows
 from facespace.progress import track
@@ -50,7 +51,9 @@ class Codec:
             if not np.isfinite(image).all():
                 raise FacespaceError(f"Face {index + 1} has NaN or infinite values. Replace them.")
             target = self._book.picture(image).clip(0, 255)
-            stream = layers.encode(self._book, target, flows[index], room)
+            # The products are small, and BLAS threads would mostly wait for each other.
+            with serial_blas:
+                stream = budget.encode(self._book, target, flows[index], room)
             yield image, self._check(stream) + stream
 
     def decode(self, data: bytes, name: str = "The file") -> Pixels:
@@ -63,7 +66,8 @@ class Codec:
         if len(data) > self.most_bytes or check != self._check(stream):
             raise mismatch
         try:
-            picture = layers.decode(Reader(stream), self._book)
+            with serial_blas:
+                picture = layers.decode(Reader(stream), self._book)
         except InvalidStreamError as error:
             raise mismatch from error
         except layers.NewerVersionError as error:
@@ -115,6 +119,8 @@ def decompress(model: "Model", files: File | Iterable[File]) -> Pixels:
     def decode(file: File, name: str) -> Pixels:
         if isinstance(file, bytes | bytearray):
             return codec.decode(bytes(file), name)
+        if not isinstance(file, str | os.PathLike):
+            raise FacespaceError(f"{name} is a {type(file).__name__}. Give its bytes or a path.")
         return codec.read(Member(os.fspath(file)))
 
     if isinstance(files, bytes | bytearray | str | os.PathLike):

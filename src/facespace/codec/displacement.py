@@ -16,11 +16,11 @@ from facespace.codec.exact import plane_sum, resample, slopes
 from facespace.codec.quantizer import (
     ABSENT,
     BIT_PRICE,
+    COARSE_STEPS,
     GAIN,
     PRESENT,
     Quantizer,
     read_group,
-    read_step,
 )
 from facespace.codec.residual import likely_cost
 from facespace.codec.search import noise_level, quick_resample
@@ -128,7 +128,7 @@ def encode(picture: Floats, target: Floats, residual_step: float) -> Moved:
 def read(reader: Reader, picture: Floats) -> Floats:
     if not reader.choice(PRESENT):
         return picture
-    step = float(read_step(reader))
+    step = float(COARSE_STEPS.read(reader))
     moved, offsets = picture, np.zeros((2, *picture.shape[1:]), np.float32)
     for lattice in _lattices(picture):
         nodes = _Nodes(lattice, moved, step)

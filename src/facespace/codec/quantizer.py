@@ -17,10 +17,27 @@ GAIN = Choice(8, 1, 2, 3, 4, 4, 4, 3, 2, 1)
 PRESENT = Choice(1, 1)
 ABSENT = Message.of(PRESENT, 0)
 
-# A file names steps from 1/2 to 28,672, four to an octave.
-_STEP_BITS = 2
-_SMALLEST_STEP = -1 << _STEP_BITS
-_STEP = Choice(*[1] * (16 << _STEP_BITS))
+
+class Steps:
+    """The steps that a file can name: from 1/2 up to 2**15, with 2**bits to an octave."""
+
+    def __init__(self, bits: int) -> None:
+        self._bits = bits
+        self.choice = Choice(*[1] * (16 << bits))
+
+    def __getitem__(self, index: int) -> np.float32:
+        return np.float32(from_log_index(index, self._bits) / 2)
+
+    def nearest(self, wanted: float) -> int:
+        index = (int(log_index(np.array(2 * wanted), self._bits + 1)) + 1) // 2
+        return min(max(index, 0), len(self.choice) - 1)
+
+    def read(self, reader: Reader) -> np.float32:
+        return self[reader.choice(self.choice)]
+
+
+COARSE_STEPS = Steps(2)
+FINE_STEPS = Steps(5)
 
 
 class Quantized(NamedTuple):
@@ -33,16 +50,14 @@ class Quantized(NamedTuple):
 class Quantizer:
     """The nearest step that a file can name. Values and deviations are given in such steps.
 
-    The price of a bit follows the wanted step exactly, times `thrift`. The file does not hold it,
-    so the encoder can turn it finely to land on a size.
+    The price of a bit follows the wanted step exactly, so sizes between two steps can be reached.
     """
 
-    def __init__(self, wanted: float, thrift: float = 1.0) -> None:
-        nearest = (int(log_index(np.array(wanted), _STEP_BITS + 1)) + 1) >> 1
-        index = min(max(nearest - _SMALLEST_STEP, 0), len(_STEP) - 1)
-        self.step = _step(index)
-        self.header = Message.of(_STEP, index)
-        self._price = thrift * BIT_PRICE * (wanted / float(self.step)) ** 2
+    def __init__(self, wanted: float, steps: Steps = COARSE_STEPS) -> None:
+        index = steps.nearest(wanted)
+        self.step = steps[index]
+        self.header = Message.of(steps.choice, index)
+        self._price = BIT_PRICE * (wanted / float(self.step)) ** 2
 
     def quantize(self, values: Floats, deviations: Floats, family: Family) -> Quantized:
         """Each value as the nearest whole number, the next toward zero, or zero: the cheapest."""
@@ -85,14 +100,6 @@ class Quantizer:
             return Quantized(np.zeros(len(values), np.float32), header)
         chosen, message = self.quantize(values, GAINS[gain] * deviations, family)
         return Quantized(chosen, header + message)
-
-
-def _step(index: int) -> np.float32:
-    return np.float32(from_log_index(_SMALLEST_STEP + index, _STEP_BITS))
-
-
-def read_step(reader: Reader) -> np.float32:
-    return _step(reader.choice(_STEP))
 
 
 def read_group(reader: Reader, deviations: Floats, family: Family) -> Floats:

@@ -15,7 +15,7 @@ from facespace.arrays import Array, Floats
 from facespace.codec import wavelet
 from facespace.codec.distributions import HEAVY_TAILS, classes_of
 from facespace.codec.exact import blur, combination, plane_sum
-from facespace.codec.quantizer import GAIN, GAINS, PRESENT, Quantizer, read_step
+from facespace.codec.quantizer import FINE_STEPS, GAIN, GAINS, PRESENT, Quantizer
 from facespace.codec.stream import Message, Reader
 
 # Orthonormal rows: brightness, red against blue, and green against both.
@@ -48,8 +48,9 @@ class Residual:
         brightness = wavelet.analyze(_mixed(prediction, _OPPONENTS[:1]))
         self._expected = _expected_sizes([abs(tier[0]) for tier in brightness])
 
-    def encode(self, tiers: list[Floats], quantizer: Quantizer) -> tuple[Message, list[Floats]]:
+    def encode(self, tiers: list[Floats], step: float) -> tuple[Message, list[Floats]]:
         """The message for tiers from `analyze`, and the tiers as the decoder will have them."""
+        quantizer = Quantizer(step, FINE_STEPS)
         messages = [Message.of(PRESENT, 1), quantizer.header]
 
         def encode_tier(level: int, part: slice, scaled: Floats, added: Floats) -> Floats:
@@ -79,7 +80,7 @@ class Residual:
         def read_tier(_level: int, _part: slice, scaled: Floats, added: Floats) -> Floats:
             return _passes(reader.choice(GAIN), scaled, added, read_pass)
 
-        return self.picture(self._walk(read_step(reader), read_tier))
+        return self.picture(self._walk(FINE_STEPS.read(reader), read_tier))
 
     def _walk(self, step: np.float32, code_tier: _TierCoder) -> list[Floats]:
         """Visit the tiers from coarse to fine, brightness before color in each."""

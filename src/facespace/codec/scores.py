@@ -6,7 +6,7 @@ from facespace.arrays import Floats
 from facespace.codec.codebook import Codebook, Scores
 from facespace.codec.distributions import LIGHT_TAILS
 from facespace.codec.exact import slopes
-from facespace.codec.quantizer import Quantizer, read_group, read_step
+from facespace.codec.quantizer import COARSE_STEPS, Quantizer, read_group
 from facespace.codec.search import noise_level, quick_resample, reachable
 from facespace.codec.stream import Message, Reader
 
@@ -24,7 +24,7 @@ _STEP_PER_NOISE = 16.0
 
 def read(reader: Reader, book: Codebook) -> Floats:
     """The picture of the scores that come next."""
-    step = read_step(reader)
+    step = COARSE_STEPS.read(reader)
     scores = Scores(*(_read_part(reader, part / step) * step for part in book.deviations))
     return book.move(book.paint(scores), scores.flows)
 

@@ -70,8 +70,8 @@ def _shortest(encoder: Any) -> bytes:
     position, (lower, width) = encoder.pos()
     size = (position + 2) * _WORD // 8
     point = int.from_bytes(encoder.get_compressed().astype(">u4").tobytes().ljust(size, b"\0"))
-    low = point - (point - lower) % (1 << 2 * _WORD)
-    unit = 1 << 8 * size
+    unit = 1 << 2 * _WORD
+    low = point - (point - lower) % unit
     while -low % unit >= width:
         unit >>= 8
     return (low + -low % unit).to_bytes(size).rstrip(b"\0")

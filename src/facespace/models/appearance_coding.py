@@ -106,11 +106,12 @@ def _landmark_movements(mesh: Mesh, lattice: Lattice) -> Floats:
     corners = np.concatenate([mesh.mean_shape, mesh.border]) - center
     nodes = np.indices(lattice.shape)[::-1].reshape(2, -1).T * lattice.spacing - center
     inner = LinearNDInterpolator(corners, np.eye(len(corners), count), fill_value=0)(nodes)
-    # As complex numbers, the similarity that carries the border is linear in the landmarks.
-    points, places = corners[:count] @ (1, 1j), nodes @ (1, 1j)
-    turning = points.conj() / (abs(points) ** 2).sum()
-    along_x = inner + np.outer(places - inner @ points, turning)
-    along_x += (1 - inner.sum(axis=1, keepdims=True)) / count
+    along_x = inner.astype(complex)
+    if not mesh.pinned:
+        # As complex numbers, the similarity that carries the border is linear in the landmarks.
+        points, places = corners[:count] @ (1, 1j), nodes @ (1, 1j)
+        along_x += np.outer(places - inner @ points, points.conj() / (abs(points) ** 2).sum())
+        along_x += (1 - inner.sum(axis=1, keepdims=True)) / count
     moves = np.stack([along_x.T, 1j * along_x.T], axis=1).reshape(2 * count, -1)
     return np.hstack([moves.real, moves.imag]).astype(np.float32)
 

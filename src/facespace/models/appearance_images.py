@@ -1,6 +1,7 @@
 """Shape-free images, and the part of them that a mask keeps."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from facespace.arrays import Array, Floats, Pixels, Points, to_uint8
 from facespace.faces.faceset import FaceSet
 from facespace.faces.storage import allocate
 from facespace.imaging.warp import Warper
+from facespace.linear.rows import BLOCK_VALUES
 from facespace.linear.subspace import Subspace
 from facespace.parallel import map_threads
 from facespace.progress import track
@@ -20,13 +22,15 @@ def warp_to_mean(faces: FaceSet, shapes: Points, warper: Warper) -> Pixels:
     """The faces warped to the mean shape, in a temporary file if they pass the memory budget."""
     flat = allocate((len(faces), *faces.shape), faces.rows.dtype)
 
-    def warp_batch(start: int) -> None:
-        indices = np.arange(start, min(start + _BATCH, len(faces)))
-        for index, row in zip(indices, faces.rows.take(indices).array(), strict=True):
+    def warp_batch(block: Array, first: int, start: int) -> None:
+        for index, row in enumerate(block[start : start + _BATCH], first + start):
             flat[index] = warper.to_mean(row.reshape(faces.shape), shapes[index])
 
-    for _ in map_threads(warp_batch, range(0, len(faces), _BATCH), "Warping to the mean shape"):
-        pass
+    step = max(_BATCH, BLOCK_VALUES // faces.rows.shape[1])
+    starts = range(0, len(faces), step)
+    for first in track(starts, "Warping to the mean shape", len(starts)):
+        block = faces.rows.take(np.arange(first, min(first + step, len(faces)))).array()
+        list(map_threads(partial(warp_batch, block, first), range(0, len(block), _BATCH)))
     return flat
 
 

@@ -1,5 +1,7 @@
 """Plain `.txt`, `.dat` and `.csv`: one point a row, after an optional count or header."""
 
+import re
+
 from facespace.formats.landmarks.record import (
     Entry,
     Landmarks,
@@ -17,25 +19,38 @@ from facespace.formats.landmarks.rows import (
     read_rows,
 )
 
+_FIRST_WORD = re.compile("[a-z]*")
+_AXIS_NAMES = {"col": "x", "column": "x", "row": "y"}
+
 
 def parse(data: bytes, name: str) -> list[Entry]:
     rows = read_rows(data, name)
+    # Rows of bare separators are missing points, save at the end, where spreadsheets leave them.
+    end = len(rows)
+    while end and not rows[end - 1].filled_fields():
+        end -= 1
     for start, row in enumerate(rows):
         fields = row.filled_fields()
-        titles = [field.lower() for field in fields]
-        if "x" in titles and "y" in titles:
-            points = checked_points(_under_header(titles, rows[start + 1 :]))
+        titles = list(map(_title, fields))
+        if titles.count("x") == titles.count("y") == 1:
+            points = checked_points(_under_header(titles, rows[start + 1 : end]))
         elif not any(is_value(field) for field in fields if field):
             continue
-        elif len(fields) == 1:
-            points = counted_points(rows[start + 1 :], row.only_whole())
+        elif len(row.fields()) == 1 or (len(fields) == 1 and fields[0].isdecimal()):
+            count = row.only_whole()
+            points = counted_points(rows[start + 1 : max(end, start + 1 + count)], count)
         elif all(map(is_value, fields)) or len(fields) == 2:
-            check_count(len(rows) - start)
-            points = counted_points(rows[start:], len(rows) - start)
+            points = counted_points(rows[start:end], end - start)
         else:
             continue
         return [Entry(Landmarks(points))]
     raise MalformedError("it has no row of two numbers")
+
+
+def _title(field: str) -> str:
+    """`X (px)`, `x_pixels` and `column` are all `x`."""
+    word = _FIRST_WORD.findall(field.lower())[0]
+    return _AXIS_NAMES.get(word, word)
 
 
 def _under_header(titles: list[str], rows: list[Row]) -> list[tuple[float, float]]:

@@ -7,11 +7,13 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from facespace.arrays import Points
-from facespace.formats.landmarks.record import MalformedError, checked_points
+from facespace.formats.landmarks.record import MalformedError, check_count, checked_points
 from facespace.formats.text import decode_text
 
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:[.,][0-9]+|\.)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 _MISSING = {"", "na", "nan", "-nan", "n/a", "#n/a", "null", "none"}
+# A spreadsheet's #N/A or #DIV/0! starts a point; skipping it would shift the points after it.
+_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")
 _LONGEST_ROW = 100_000
 
 
@@ -80,15 +82,12 @@ def read_rows(data: bytes, name: str) -> list[Row]:
     """The rows that are neither blank nor `#` comments."""
     lines = decode_text(data, name).replace("\N{MINUS SIGN}", "-").splitlines()
     rows = (Row(number, line.strip()) for number, line in enumerate(lines, 1))
-    return [row for row in rows if row.text and not _is_comment(row.text)]
-
-
-def _is_comment(text: str) -> bool:
-    return text.startswith("#") and not text.lower().startswith("#n/a")
+    return [row for row in rows if row.text and not _COMMENT.match(row.text)]
 
 
 def counted_points(rows: list[Row], count: int) -> Points:
     """The points in these rows, which the file says are `count`."""
+    check_count(count)
     if len(rows) != count:
         raise MalformedError(f"it announces {count:,} points but has {len(rows):,}")
     return checked_points([row.point() for row in rows])

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from facespace.arrays import Points
-from facespace.formats.landmarks.record import Entry, Landmarks, MalformedError, Size, check_count
+from facespace.formats.landmarks.record import Entry, Landmarks, MalformedError, Size
 from facespace.formats.landmarks.rows import (
     Row,
     counted_points,
@@ -57,7 +57,6 @@ def _records(rows: list[Row]) -> list[_Record]:
             raise row.error("starts points in three dimensions")
         if equals and key == "lm":
             records.append(_Record(row.whole(value)))
-            check_count(records[-1].count or 1)
             in_curves = False
         elif records and equals:
             records[-1].keys[key] = value

@@ -33,7 +33,8 @@ class View(NamedTuple):
 class Pyramid:
     """A photo and its halvings, so that a view costs the same however large the photo is."""
 
-    def __init__(self, pixels: Pixels) -> None:
+    def __init__(self, pixels: Pixels, outside: int = 0) -> None:
+        self._outside = (outside,) * 3
         self.height, self.width = pixels.shape[:2]
         self._levels: list[Pixels] = [np.ascontiguousarray(to_uint8(pixels))]
 
@@ -43,7 +44,7 @@ class Pyramid:
         return View((self.width - 1) / 2, (self.height - 1) / 2, side, angle)
 
     def render(self, view: View, size: int) -> Pixels:
-        """The view as `size` x `size` pixels, black outside the photo."""
+        """The view as `size` x `size` pixels, of the gray level `outside` beyond the photo."""
         wanted = round(math.log2(max(view.side / size, 1.0)) - 0.1)
         while len(self._levels) <= wanted and min(self._levels[-1].shape[:2]) > 1:
             self._levels.append(_halved(self._levels[-1]))
@@ -54,7 +55,9 @@ class Pyramid:
         matrix /= 2**level
         matrix[:, 2] -= 0.5
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        return cv2.warpAffine(self._levels[level], matrix, (size, size), flags=flags)
+        return cv2.warpAffine(
+            self._levels[level], matrix, (size, size), flags=flags, borderValue=self._outside
+        )
 
 
 def _halved(pixels: Pixels) -> Pixels:

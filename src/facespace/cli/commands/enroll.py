@@ -1,0 +1,67 @@
+"""Create a recognizer, or add photos and people to one. The earlier photos are not needed.
+
+Each sub-folder of DATA is a person; a folder without sub-folders is one person, of its own name.
+The model file keeps a small gray crop of every photo, and only its owner can read it.
+"""
+
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
+
+from facespace.cli import options
+from facespace.cli.outcome import Outcome
+from facespace.cli.text import counted
+from facespace.errors import FacespaceError
+
+if TYPE_CHECKING:
+    from facespace.faces.photos import PhotoSet
+    from facespace.models.recognizer import Recognizer
+
+EXAMPLE = """
+facespace enroll family.facespace photos/
+facespace enroll family.facespace new.jpg --label Ada
+"""
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="the recognizer's file, new or existing")
+    parser.add_argument("--label", metavar="NAME", help="every photo shows this person")
+    parser.add_argument(
+        "--false-accept",
+        metavar="RATE",
+        type=options.share,
+        help="the share of strangers that may get a name (default: the model's, at first 1%%); "
+        "can be changed without DATA",
+    )
+    options.add_data(parser, nargs="*")
+
+
+def run(args: Namespace) -> Outcome:
+    from facespace.models.recognizer_file import update_recognizer
+
+    if not args.data and args.false_accept is None:
+        raise FacespaceError("There is nothing to enroll. Give the model file, and then photos.")
+    photos = options.open_data(args, lone_folder_label=True) if args.data else None
+    old, new = update_recognizer(args.model, lambda old: _changed(old, photos, args))
+    assert new is not None
+    added = len(new.gallery.labels) - (len(old.gallery.labels) if old else 0)
+    lines = [f"Added {counted(added, 'photo')} to {args.model}.", new.headline(), new.self_test()]
+    return Outcome("\n".join(lines), {"model": args.model, "added": added, **new.summary()})
+
+
+def _changed(old: "Recognizer | None", photos: "PhotoSet | None", args: Namespace) -> "Recognizer":
+    from facespace.faces.loading import prepare
+    from facespace.faces.preparation import parse_size
+    from facespace.models.calibration import DEFAULT_FALSE_ACCEPT
+    from facespace.models.recognizer import enroll
+
+    if photos is None:
+        if old is None:
+            raise FacespaceError(f"There is no {args.model} yet. Give photos to enroll.")
+        return old.with_false_accept(args.false_accept)
+    if old is not None and args.align == "auto" and not (args.size or args.scheduler):
+        return old.enroll(photos, label=args.label, false_accept=args.false_accept)
+    size, like = args.size and parse_size(args.size), old.preparation if old else None
+    faces = prepare(photos, size=size, align=args.align, like=like, client=args.scheduler)
+    if old is not None:
+        return old.enroll(faces, label=args.label, false_accept=args.false_accept)
+    return enroll(faces, label=args.label, false_accept=args.false_accept or DEFAULT_FALSE_ACCEPT)

@@ -1,0 +1,225 @@
+"""Enroll people, and name the faces in photos or say that they are unknown."""
+
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import nullcontext
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from facespace.errors import FacespaceError, listing
+from facespace.faces.photos import Photo
+from facespace.faces.preparation import Preparation
+from facespace.faces.preparing import Align
+from facespace.formats.container import Stored
+from facespace.linear.threads import serial_blas
+from facespace.models.calibration import DEFAULT_FALSE_ACCEPT, Calibration, calibrate, check_rate
+from facespace.models.crops import crop_all
+from facespace.models.gallery import Entry, Gallery
+from facespace.models.identification import Candidate, Identification
+from facespace.models.matcher import Matcher, describe
+from facespace.models.photo_inputs import Photos, as_photos
+from facespace.models.probing import Probe, probes_in
+from facespace.models.self_test import self_test
+
+_SHOWN_PEOPLE = 40
+# No texture comes near this similarity to an enrolled person.
+_SURELY_A_FACE = 0.4
+
+
+@dataclass(frozen=True, eq=False)
+class Recognizer:
+    """Enrolled people. It never changes: `enroll` and `forget` return a new one."""
+
+    preparation: Preparation
+    gallery: Gallery
+    matcher: Matcher
+    calibration: Calibration
+
+    @cached_property
+    def people(self) -> Mapping[str, int]:
+        """Each enrolled label, with its number of photos."""
+        return dict(Counter(self.gallery.labels))
+
+    @property
+    def threshold(self) -> float | None:
+        """A face nearer than this is named. None until two people are enrolled."""
+        return self.calibration.threshold
+
+    def identify(self, photo: Photos, *, top: int = 3, closed_set: bool = False) -> Identification:
+        """Who the large central face of one photo is. The answer's `others` hold the other faces.
+
+        `photo` is a path, or a gray or RGB array from 0 to 255. `top` is the number of candidates.
+        With `closed_set`, every face gets the nearest person's name, however far away.
+        """
+        photos = as_photos(photo)
+        if len(photos) != 1:
+            raise FacespaceError(
+                f"identify takes one photo, but {photos.origin} holds {len(photos)}. "
+                "Use identify_all."
+            )
+        with serial_blas:
+            main, *others = self._answers(photos[0], _checked_top(top), closed_set)
+        return replace(main, others=tuple(others)) if others else main
+
+    def identify_all(
+        self, photos: Photos, *, top: int = 3, closed_set: bool = False, align: Align = "auto"
+    ) -> list[Identification]:
+        """An answer for every face in a folder or set of photos, and one for a photo with none.
+
+        `align="never"` takes each photo as a crop, and `"always"` searches each for faces.
+        """
+        top, photos = _checked_top(top), as_photos(photos)
+        answered = photos.read_each(
+            lambda photo: self._answers(photo, top, closed_set, align), "Identifying"
+        )
+        # For one photo, finding BLAS in order to limit it would take longer than the work.
+        with serial_blas if len(photos) > 1 else nullcontext():
+            return [answer for _, answers in answered for answer in answers]
+
+    def enroll(
+        self, faces: Photos, *, label: str | None = None, false_accept: float | None = None
+    ) -> "Recognizer":
+        """This recognizer with more photos or people, as `facespace.enroll` takes them."""
+        from facespace.models.enrolling import entries_of, prepared_like
+
+        rate = self.calibration.false_accept if false_accept is None else false_accept
+        check_rate(rate)
+        added = entries_of(prepared_like(faces, self.preparation), label)
+        return _fit(self.preparation, self.gallery.entries() + added, rate)
+
+    def forget(self, label: str) -> "Recognizer":
+        """This recognizer as it would be had the person never been enrolled."""
+        label = str(label)
+        if label not in self.people:
+            raise FacespaceError(
+                f"Nobody is enrolled as {label!r}. The labels are {listing(self.people, 10)}."
+            )
+        if len(self.people) == 1:
+            raise FacespaceError(f"{label} is the only person enrolled. Discard the recognizer.")
+        kept = [entry for entry in self.gallery.entries() if entry.label != label]
+        return _fit(self.preparation, kept, self.calibration.false_accept)
+
+    def with_false_accept(self, rate: float) -> "Recognizer":
+        """This recognizer with its threshold set for another share of strangers."""
+        check_rate(rate)
+        return replace(self, calibration=calibrate(self.gallery, self.matcher, rate))
+
+    def _answers(
+        self, photo: Photo, top: int, closed_set: bool, align: Align = "auto"
+    ) -> list[Identification]:
+        probes = probes_in(photo, self.preparation, align)
+        answers = [self._answer(photo.name, probe, top, closed_set) for probe in probes]
+        return answers or [Identification(photo.name, "no face")]
+
+    def _answer(self, file: str, probe: Probe, top: int, closed_set: bool) -> Identification:
+        crops = crop_all(probe.views, self.preparation)
+        people, photos = (views.max(axis=0) for views in self.matcher.compare(crops))
+        # The cheapest evidence comes first; the detector costs several times the rest.
+        surely = people.max() > _SURELY_A_FACE
+        if not (surely or self.matcher.looks_typical(crops[0]) or probe.shows_face()):
+            return Identification(file, "no face")
+        candidates = []
+        for person in np.argsort(-people, kind="stable")[:top]:
+            nearest = np.where(self.matcher.codes == person, photos, -np.inf).argmax()
+            label, name = self.gallery.labels[nearest], self.gallery.names[nearest]
+            candidates.append(Candidate(label, float(1 - people[person]), name))
+        near = self.threshold is not None and candidates[0].distance < self.threshold
+        if near or closed_set:
+            return Identification(file, "named", candidates[0].label, tuple(candidates), probe.box)
+        return Identification(file, "unknown", None, tuple(candidates), probe.box)
+
+    def summary(self) -> dict[str, Any]:
+        """Who is enrolled and how the self-test went, as plain data."""
+        return {
+            "kind": "recognizer",
+            "preparation": str(self.preparation),
+            "count": len(self.gallery.labels),
+            "labels": dict(self.people),
+            **asdict(self.calibration),
+            "self_test": self_test(self.calibration, self.people),
+        }
+
+    def describe(self) -> str:
+        """Who is enrolled and how the self-test went, in words."""
+        enrolled = [f"  {label}: {photos}" for label, photos in self.people.items()]
+        return "\n".join([self.headline(), "Photos of each:", *enrolled, self.self_test()])
+
+    def headline(self) -> str:
+        people, photos = len(self.people), len(self.gallery.labels)
+        return (
+            f"A recognizer of {people:,} {'person' if people == 1 else 'people'} from "
+            f"{photos:,} photo{'s' * (photos != 1)} ({self.preparation})."
+        )
+
+    def self_test(self) -> str:
+        """How often these people will be named, how often a stranger, and what would help."""
+        return "\n".join(self_test(self.calibration, self.people))
+
+    def __repr__(self) -> str:
+        threshold = "none yet" if self.threshold is None else f"{self.threshold:.3f}"
+        sizes = f"people: {len(self.people)}, photos: {len(self.gallery.labels)}"
+        return f"Recognizer({sizes}, threshold: {threshold})"
+
+    def _repr_html_(self) -> str:
+        from facespace.imaging.montage import montage
+        from facespace.notebook import html_image
+
+        labels = list(self.people)[:_SHOWN_PEOPLE]
+        crops = [self.gallery.crops[self.gallery.labels.index(label)] for label in labels]
+        picture = montage(crops, columns=min(10, len(crops)), captions=labels)
+        return html_image(picture, f"{self.headline()} {self.self_test()}")
+
+    def to_stored(self) -> Stored:
+        settings = {
+            "preparation": self.preparation.to_settings(),
+            "labels": self.gallery.labels,
+            "names": self.gallery.names,
+            "calibration": asdict(self.calibration),
+        }
+        arrays = {"crops": self.gallery.crops, **self.matcher.to_arrays()}
+        return Stored("recognizer", settings, arrays)
+
+    @classmethod
+    def from_stored(cls, stored: Stored) -> "Recognizer":
+        settings = stored.settings
+        test = Calibration(**settings["calibration"])
+        return cls(
+            Preparation.from_settings(settings["preparation"]),
+            Gallery(tuple(settings["labels"]), tuple(settings["names"]), stored.arrays["crops"]),
+            Matcher.from_arrays(stored.arrays),
+            replace(test, most_alike=tuple(test.most_alike)),
+        )
+
+
+def enroll(
+    faces: Photos, *, label: str | None = None, false_accept: float = DEFAULT_FALSE_ACCEPT
+) -> Recognizer:
+    """A recognizer of the people in a FaceSet, a folder, or photos given as paths or arrays.
+
+    With `label`, every photo shows that one person. `false_accept` is the share of strangers that
+    may get a name.
+    """
+    from facespace.models.enrolling import entries_of, prepared_like
+
+    check_rate(false_accept)
+    prepared = prepared_like(faces, None)
+    return _fit(prepared.preparation, entries_of(prepared, label), false_accept)
+
+
+def _checked_top(top: int) -> int:
+    if top < 1:
+        raise FacespaceError(f"top is {top}. Ask for at least 1 candidate.")
+    return top
+
+
+def _fit(preparation: Preparation, entries: list[Entry], false_accept: float) -> Recognizer:
+    from facespace.linear.discriminant import label_codes
+    from facespace.models.enrolling import frame_of
+
+    gallery = Gallery.of(entries)
+    matcher = Matcher.fit(describe(gallery.crops), label_codes(gallery.labels))
+    calibration = calibrate(gallery, matcher, false_accept)
+    return Recognizer(frame_of(gallery, preparation), gallery, matcher, calibration)

@@ -1,0 +1,126 @@
+import os
+import stat
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from pictures import face_folder, sample, snapshot, write
+
+import facespace as fs
+
+
+@pytest.fixture(scope="module")
+def photos(tmp_path_factory):
+    return face_folder(tmp_path_factory.mktemp("photos"), people=4, each=5)
+
+
+@pytest.fixture
+def model(cli, photos, tmp_path):
+    path = tmp_path / "people.facespace"
+    assert cli("enroll", path, photos, "--json").json["added"] == 20
+    return path
+
+
+def test_identify_answers_with_a_name_unknown_or_no_face(cli, model, tmp_path):
+    folder = tmp_path / "probes"
+    write(folder / "1.png", sample().images[17])
+    write(folder / "2.png", sample().images[200])
+    write(folder / "3.png", np.full((300, 200), 128, np.uint8))
+    write(folder / "4.jpg", snapshot(sample().images[17]))
+    results = cli("identify", model, folder, "--top", "2", "--json").json["results"]
+    assert [(r["file"], r["label"], r["status"], len(r["candidates"])) for r in results] == [
+        ("1.png", "s2", "named", 2),
+        ("2.png", None, "unknown", 2),
+        ("3.png", None, "no face", 0),
+        ("4.jpg", "s2", "named", 2),
+    ]
+    assert results[0]["candidates"][0]["photo"].startswith("s2/")
+    lines = cli("identify", model, folder).out.splitlines()
+    assert [line.split()[1] for line in lines[1:5]] == ["s2", "unknown", "no", "s2"]
+    assert lines[4].endswith(",".join(map(str, results[3]["box"])))
+    closed = cli("identify", model, folder, "--closed-set", "--json").json["results"]
+    assert [result["status"] for result in closed] == ["named", "named", "no face", "named"]
+
+
+def test_a_bad_photo_stops_identify_or_is_skipped(cli, model, tmp_path):
+    write(tmp_path / "probes" / "good.png", sample().images[17])
+    (tmp_path / "probes" / "bad.png").write_bytes(b"")
+    stopped = cli("identify", model, tmp_path / "probes")
+    assert stopped.code == 2
+    assert "bad.png" in stopped.err
+    run = cli("identify", model, tmp_path / "probes", "--skip-bad", "--json").json
+    assert (run["skipped"], len(run["results"])) == (["bad.png"], 1)
+
+
+def test_people_are_added_one_folder_at_a_time(cli, model, photos, tmp_path):
+    path, probe = tmp_path / "new.facespace", photos / "s1" / "1.png"
+    assert "second person" in cli("enroll", path, photos / "s3").out
+    assert "second person" in cli("identify", path, probe).err
+    for person in ("s1", "s4", "s2"):
+        run = cli("enroll", path, photos / person)
+    assert "These people will be named" in run.out
+    assert cli("info", path, "--json").json["labels"] == {"s1": 5, "s2": 5, "s3": 5, "s4": 5}
+    stepwise, at_once = (cli("identify", file, probe, "--json").json for file in (path, model))
+    assert stepwise["threshold"] == at_once["threshold"]
+    assert stepwise["results"][0]["distance"] == at_once["results"][0]["distance"]
+
+
+def test_forget_leaves_the_file_that_never_knew_the_person(cli, model, tmp_path):
+    before = model.read_bytes()
+    photo = write(tmp_path / "new.png", sample().images[200])
+    assert cli("enroll", model, photo, "--label", "Zoë O'Neil", "--json").json["added"] == 1
+    assert cli("forget", model, "Zoë O'Neil", "--json").json["removed"] == 1
+    assert model.read_bytes() == before
+    assert os.name == "nt" or stat.S_IMODE(model.stat().st_mode) == 0o600
+
+
+def test_forgetting_the_last_person_deletes_the_file(cli, photos, tmp_path):
+    path = tmp_path / "one.facespace"
+    cli("enroll", path, photos / "s1")
+    assert cli("forget", path, "s2").code == 2
+    assert "is deleted" in cli("forget", path, "s1").out
+    assert not path.exists()
+
+
+def test_the_rate_changes_without_photos(cli, model):
+    before = fs.load_model(model).threshold
+    assert cli("enroll", model, "--false-accept", "10%", "--json").json["threshold"] > before
+    assert cli("enroll", model).code == 2
+
+
+def test_two_enrolls_at_once_lose_nothing(photos, tmp_path):
+    path = tmp_path / "shared.facespace"
+    command = [sys.executable, "-m", "facespace", "enroll", path]
+    runs = [subprocess.Popen([*command, photos / person]) for person in ("s1", "s2", "s3")]
+    assert [run.wait() for run in runs] == [0, 0, 0]
+    assert list(fs.load_model(path).people) == ["s1", "s2", "s3"]
+
+
+def test_an_interrupted_write_keeps_the_old_model(cli, model, monkeypatch):
+    before = model.read_bytes()
+
+    def interrupt(_descriptor):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", interrupt)
+        assert cli("forget", model, "s1").code == 130
+    assert model.read_bytes() == before
+    assert cli("forget", model, "s1").code == 0
+
+
+def test_other_files_are_refused_and_left_alone(cli, photos, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    fs.save(fs.eigenfaces(sample()[:5]), "eigen.facespace")
+    Path("notes.txt").write_text("mine")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    for name in ("eigen.facespace", "notes.txt"):
+        for words in (["enroll", name, photos], ["identify", name, photos], ["forget", name, "s1"]):
+            run = cli(*words)
+            assert run.code == 2
+            assert name in run.err
+    assert cli("forget", "missing.facespace", "s1").code == 2
+    assert cli("enroll", photos, photos).code == 2
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before

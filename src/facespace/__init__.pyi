@@ -20,6 +20,7 @@ from .imaging.warp import warp as warp
 from .linear.subspace import Subspace as Subspace
 from .models.appearance import AppearanceModel as AppearanceModel
 from .models.appearance import appearance_model as appearance_model
+from .models.face_index import FaceIndex as FaceIndex
 from .models.face_model import FaceModel as FaceModel
 from .models.face_model import eigenfaces as eigenfaces
 from .models.face_model import fisherfaces as fisherfaces

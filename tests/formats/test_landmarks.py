@@ -194,6 +194,8 @@ def test_dlib_order_and_boxes():
         ("a.tem", "1\n1 2\n1\n0\n2\n0 1\n", "joins point 1"),
         ("a.tem", "1\n1 2\n999999999\n0\n1\n0\n", "announces 999,999,999 lines"),
         ("a.tps", "LM3=1\n1 2 3\n", "three dimensions"),
+        ("a.tps", "\n" * 2_000_001, "2,000,000 lines"),
+        ("a.xml", "<a>" * 2_000_001, "2,000,000 tags"),
         ("a.tps", "LM=2\n1 2\nID=a\n", "announces 2"),
         ("a.ljson", "[" * 200_000, "nested too deeply"),
         ("a.ljson", '{"landmarks": {"points": [[1, 2, 3]]}}', "pair of numbers"),

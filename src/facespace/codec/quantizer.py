@@ -19,7 +19,7 @@ ABSENT = Message.of(PRESENT, 0)
 
 
 class Steps:
-    """The steps that a file can name: from 1/2 up to 2**15, with 2**bits to an octave."""
+    """The steps that a file can name: from 1/2 to nearly 2**15, with 2**bits to an octave."""
 
     def __init__(self, bits: int) -> None:
         self._bits = bits

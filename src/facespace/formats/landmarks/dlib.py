@@ -12,12 +12,12 @@ from facespace.formats.landmarks.record import (
     MalformedError,
     Size,
     check_count,
+    check_items,
     checked_points,
 )
 
 # A missing part is left out, so a missing first or last one would go unnoticed without this.
 _COMMENT = "{} parts, numbered from 0"
-_MOST_POINTS_A_FILE = 5_000_000
 _NOT_IN_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -28,6 +28,7 @@ class _BuilderWithoutEntities(ElementTree.TreeBuilder):
 
 def parse(data: bytes, name: str) -> list[Entry]:
     """One entry for each box that has parts and is not marked `ignore`."""
+    check_items(data.count(b"<"), "tags")
     parser = ElementTree.XMLParser(target=_BuilderWithoutEntities())
     try:
         root = ElementTree.fromstring(data.lstrip(), parser)
@@ -42,8 +43,7 @@ def parse(data: bytes, name: str) -> list[Entry]:
     if not faces:
         raise MalformedError("it has no `image` with a `box` that holds a `part`")
     order = _order({key for _, parts in faces for key in parts}, root.findtext("comment", ""))
-    if len(faces) * len(order) > _MOST_POINTS_A_FILE:
-        raise MalformedError(f"it has over {_MOST_POINTS_A_FILE:,} points in all")
+    check_items(len(faces) * len(order), "points in all")
     missing = (math.nan, math.nan)
     return [
         Entry(Landmarks(checked_points([parts.get(key, missing) for key in order])), image)

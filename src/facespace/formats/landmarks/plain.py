@@ -3,6 +3,7 @@
 import re
 
 from facespace.formats.landmarks.record import (
+    MOST_POINTS,
     Entry,
     Landmarks,
     MalformedError,
@@ -25,6 +26,8 @@ _AXIS_NAMES = {"col": "x", "column": "x", "row": "y"}
 
 def parse(data: bytes, name: str) -> list[Entry]:
     rows = read_rows(data, name)
+    if len(rows) > 2 * MOST_POINTS:
+        raise MalformedError(f"it has {len(rows):,} lines, for at most {MOST_POINTS:,} points")
     # Rows of bare separators are missing points, save at the end, where spreadsheets leave them.
     end = len(rows)
     while end and not rows[end - 1].filled_fields():

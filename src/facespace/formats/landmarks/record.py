@@ -12,6 +12,7 @@ from facespace.errors import FacespaceError
 Size: TypeAlias = tuple[int, int]  # width, height
 
 MOST_POINTS = 10_000
+MOST_ITEMS = 2_000_000
 LARGEST_COORDINATE = 1e6
 
 
@@ -68,6 +69,12 @@ class MalformedError(Exception):
 def check_count(count: int) -> None:
     if not 0 < count <= MOST_POINTS:
         raise MalformedError(f"it has {count:,} points a face, and 1 to {MOST_POINTS:,} are read")
+
+
+def check_items(count: int, what: str) -> None:
+    """Refuse a file that would take long to read, before reading it."""
+    if count > MOST_ITEMS:
+        raise MalformedError(f"it has over {MOST_ITEMS:,} {what}, so split it")
 
 
 def checked_points(pairs: list[tuple[float, float]]) -> Points:

@@ -7,7 +7,12 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from facespace.arrays import Points
-from facespace.formats.landmarks.record import MalformedError, check_count, checked_points
+from facespace.formats.landmarks.record import (
+    MalformedError,
+    check_count,
+    check_items,
+    checked_points,
+)
 from facespace.formats.text import decode_text
 
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:[.,][0-9]+|\.)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
@@ -81,6 +86,7 @@ def is_value(field: str) -> bool:
 def read_rows(data: bytes, name: str) -> list[Row]:
     """The rows that are neither blank nor `#` comments."""
     lines = decode_text(data, name).replace("\N{MINUS SIGN}", "-").splitlines()
+    check_items(len(lines), "lines")
     rows = (Row(number, line.strip()) for number, line in enumerate(lines, 1))
     return [row for row in rows if row.text and not _COMMENT.match(row.text)]
 

@@ -88,8 +88,8 @@ def blocks(study: Study) -> list[Block]:
         ),
         _pictures(faces.images[0], {name: pictures[0] for name, pictures in decoded.items()}),
         Note(
-            f"To keep the report quick, these are means over {len(faces)} of the "
-            f"{counted(len(held_out), 'held-out face')}."
+            f"These are means over {len(faces)} of {counted(len(held_out), 'held-out face')}, "
+            "since coding takes time. The compress command measures them all."
         ),
         Numbers({"codec_model": kind, "codec_model_bytes": model_bytes, "codec_faces": len(faces)}),
     ]

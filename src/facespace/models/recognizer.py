@@ -169,7 +169,8 @@ class Recognizer:
 
         labels = list(self.people)[:_SHOWN_PEOPLE]
         crops = [self.gallery.crops[self.gallery.labels.index(label)] for label in labels]
-        picture = montage(crops, columns=min(10, len(crops)), captions=labels)
+        doubled = [crop.repeat(2, axis=0).repeat(2, axis=1) for crop in crops]
+        picture = montage(doubled, columns=min(8, len(crops)), captions=labels)
         return html_image(picture, f"{self.headline()} {self.self_test()}")
 
     def to_stored(self) -> Stored:

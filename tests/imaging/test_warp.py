@@ -95,6 +95,15 @@ def test_a_shift_moves_the_whole_image_and_replicates_the_edge(seed, right, down
     assert np.array_equal(warp(image, points, np.add(points, (right, down))), expected)
 
 
+def test_bands_of_a_large_image_join_up():
+    rng = np.random.default_rng(0)
+    source, target = lattice(rng, 2) * 9, lattice(rng, 2) * 9
+    ramps = np.indices((551, 740), np.float32)[::-1]
+    warper = Warper(build_mesh(source, (740, 551)))
+    expected = warper.coordinates(source, target).clip(0, [[[739]], [[550]]])
+    assert np.allclose([warper.between(r, source, target) for r in ramps], expected, atol=1e-3)
+
+
 def test_quarter_turns_and_mirrors():
     rng = np.random.default_rng(0)
     image, points = noise(rng)[:, :61], rng.uniform(5, 55, (20, 2))

@@ -9,9 +9,6 @@ from facespace.arrays import Array, Floats, Indices, Points
 from facespace.errors import FacespaceError
 from facespace.imaging import similarity
 
-# A folded share above this shows as a crease.
-VISIBLE_FOLDS = 0.001
-
 _BORDER_POINTS = 16
 # The border's distance from the landmarks, in units of their extent: room for hair to follow.
 _MOST_MARGIN = 0.6

@@ -21,19 +21,19 @@ _RIDGE = 1e-7
 class Runs:
     """Runs that tile an image in reading order. Pixel x of a run maps to offset + slope * x."""
 
-    starts: Indices  # (runs + 1,) flat pixel indices; every row begins a run
+    first_of_row: Indices  # (height + 1,): every row begins a run
     lengths: Indices
     slopes: Array  # (2, runs) float32, for the source's x and y
     offsets: Array  # (2, runs) float32
-    width: int
+    columns: Array  # (width,) float32: 0, 1, 2, ...
 
     def coordinates(self, top: int, bottom: int) -> Array:
         """The (2, rows, width) source coordinates of the rows from `top` up to `bottom`."""
-        band = slice(*self.starts.searchsorted((top * self.width, bottom * self.width)))
-        shape = (2, bottom - top, self.width)
-        coordinates = self.slopes[:, band].repeat(self.lengths[band], axis=1).reshape(shape)
-        coordinates *= np.arange(self.width, dtype=np.float32)
-        coordinates += self.offsets[:, band].repeat(self.lengths[band], axis=1).reshape(shape)
+        band = slice(self.first_of_row[top], self.first_of_row[bottom])
+        lengths, shape = self.lengths[band], (2, bottom - top, -1)
+        coordinates = self.slopes[:, band].repeat(lengths, axis=1).reshape(shape)
+        coordinates *= self.columns
+        coordinates += self.offsets[:, band].repeat(lengths, axis=1).reshape(shape)
         return coordinates
 
 
@@ -46,8 +46,9 @@ class Raster:
         self._corners = np.ascontiguousarray(mesh.triangles.T)
         self._weights, folds = _affine_weights(vertices.T.take(self._corners, axis=1))
         self._sides, starts, self._crossed = _crossings(mesh, vertices)
-        self._starts = np.append(starts, width * height)
-        self._lengths = np.diff(self._starts)
+        self._lengths = np.diff(starts, append=width * height)
+        self._first_of_row = starts.searchsorted(np.arange(height + 1) * width)
+        self._columns = np.arange(width, dtype=np.float32)
         self._rows = (starts // width).astype(np.float32)
         # Without folds one triangle covers each run, and its number is all that must be summed.
         self._covering = None if folds else self._sum_along(np.arange(len(mesh.triangles) + 1))
@@ -69,7 +70,7 @@ class Raster:
         slopes, offsets, constants = per_run
         offsets *= self._rows
         offsets += constants
-        return Runs(self._starts, self._lengths, slopes, offsets, self._mesh.size[0])
+        return Runs(self._first_of_row, self._lengths, slopes, offsets, self._columns)
 
     def _sum_along(self, values: Array) -> Array:
         """Each run's signed sum of the values of its triangles; entry 0 is for the outside."""

@@ -7,11 +7,13 @@ import numpy as np
 from facespace.arrays import Array, Floats, Pixels, Points
 from facespace.errors import FacespaceError
 from facespace.imaging import similarity
-from facespace.imaging.mesh import VISIBLE_FOLDS, Mesh, build_hull_mesh
+from facespace.imaging.mesh import Mesh, build_hull_mesh, signed_areas
 from facespace.imaging.scanlines import Raster, Runs
 
-# Few enough pixels for their coordinates to stay in cache, and enough for OpenCV to use threads.
-_BAND_PIXELS = 1 << 18
+# Coordinates are made for a band of the image at a time. A whole image's would go back to the
+# system and fault in again on every call; a large image's bands still give OpenCV's threads work.
+_BANDS = 7
+_LEAST_BAND_PIXELS = 1 << 14
 # OpenCV's limit for remapping.
 _LONGEST_SIDE = 32766
 
@@ -21,7 +23,7 @@ def warp(image: Pixels, source_points: Points, target_points: Points) -> Pixels:
 
     Points are (p, 2) as (x, y) and may lie outside the image; a pair with a missing point is left
     out. The result has the image's size and type. Both shapes share one mesh, made halfway between
-    them, and far from the points the image follows their overall shift, rotation and scale.
+    them or else on the target. Far from the points, the image follows their shift, turn and scale.
     """
     image = _checked(np.asarray(image))
     source, target = np.asarray(source_points, float), np.asarray(target_points, float)
@@ -37,8 +39,10 @@ def warp(image: Pixels, source_points: Points, target_points: Points) -> Pixels:
         image, source = image[:, ::-1], (width - 1, 0) + source * (-1, 1)
     halfway = (similarity.align_shapes(source, target) + target) / 2
     mesh = build_hull_mesh(halfway, (width, height))
-    if mesh.folded_share(target) > VISIBLE_FOLDS:
-        # A landmark inside a fold would miss its place, and a shape never folds its own mesh.
+    folds = signed_areas(mesh.vertices(target), mesh.triangles).min() < 1e-9
+    if folds and len(np.unique(target, axis=0)) == len(target):
+        # A landmark inside a fold would miss its place. The target never folds its own mesh,
+        # but that would lose one of any two points that meet, as those of closed lips do.
         mesh = build_hull_mesh(target, (width, height))
     return Warper(mesh).between(image, source, target)
 
@@ -99,7 +103,7 @@ class Warper:
         pixels: Pixels = np.ascontiguousarray(image, dtype)
         warped = np.empty((height, width, *image.shape[2:]), pixels.dtype)
         kernel = cv2.INTER_CUBIC if self.cubic else cv2.INTER_LINEAR
-        step = _BAND_PIXELS // width
+        step = max(-(-height // _BANDS), _LEAST_BAND_PIXELS // width)
         for top in range(0, height, step):
             x, y = runs.coordinates(top, min(top + step, height))
             cv2.remap(pixels, x, y, kernel, warped[top : top + step], cv2.BORDER_REPLICATE)

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from facespace.arrays import Floats, Pixels
+from facespace.arrays import Floats, Pixels, to_uint8
 
 _SRGB_WEIGHTS = np.array([0.2126, 0.7152, 0.0722], np.float32)
-_MOST_ROUNDS = 50
-_TOLERANCE = 1e-4
+_MOST_GAIN = 1e6
+_TOLERANCE = 5e-4
 
 
 def mean_luminance(image: Pixels, weights: Floats) -> float:
@@ -18,16 +18,26 @@ def mean_luminance(image: Pixels, weights: Floats) -> float:
 def with_luminance(image: Pixels, weights: Floats, target: float) -> Floats:
     """The image under one gain in linear light, which keeps its hue.
 
-    Highlights that clip take back part of a gain, so it is found by iteration.
+    Highlights that clip take back part of a gain, and rounding to 8 bits can undo a small one, so
+    it is found by iteration.
     """
     inside = weights > 0
     light, counted = _to_linear(image[inside].clip(0)), weights[inside]
+
+    def clipped(gain: float) -> float:
+        return _mean(np.minimum(light * gain, 1), counted)
+
+    def rounded(gain: float) -> float:
+        return _mean(_to_linear(to_uint8(_to_srgb(light * gain))), counted)
+
     gain = 1.0
-    for _ in range(_MOST_ROUNDS):
-        reached = _mean(np.minimum(light * gain, 1), counted)
-        if reached == 0 or abs(reached / target - 1) < _TOLERANCE:
-            break
-        gain = min(gain * target / reached, 1e6)
+    # Rounded values move in jumps, which full steps would overshoot again and again.
+    for measure, rounds, damping in ((clipped, 50, 1.0), (rounded, 8, 0.5)):
+        for _ in range(rounds):
+            reached = measure(gain)
+            if reached == 0 or abs(reached / target - 1) < _TOLERANCE:
+                break
+            gain = min(gain * (target / reached) ** damping, _MOST_GAIN)
     result = image.astype(np.float32)
     result[inside] = _to_srgb(light * gain)
     return result

@@ -7,13 +7,15 @@ import numpy as np
 from facespace.arrays import Floats, Pixels, Points
 from facespace.formats.landmarks.record import Size
 from facespace.imaging import similarity
-from facespace.imaging.mesh import VISIBLE_FOLDS, Mesh, build_mesh
+from facespace.imaging.mesh import Mesh, build_mesh
 from facespace.imaging.resample import LEAST_PLAIN_SCALE, warp_affine
 from facespace.imaging.warp import Warper
 from facespace.stimuli.alignment import aligned, fitting
 
 log = logging.getLogger(__name__)
 
+# A folded share of the face above this shows as a crease.
+_VISIBLE_FOLDS = 0.001
 # A photo fades out over this share of its shorter side, so that its edge draws no line in a blend.
 _FADE = 0.03
 # Invented pixels count only where no photo has real ones.
@@ -62,7 +64,7 @@ def coverage(own_size: Size, source: Points, target: Points, warper: Warper) -> 
 def check_folds(name: str, mesh: Mesh, *shapes: Points) -> float:
     """The share of the face that a warp between the shapes folds over, with a note if it shows."""
     share = max(mesh.folded_share(shape) for shape in shapes)
-    if share > VISIBLE_FOLDS:
+    if share > _VISIBLE_FOLDS:
         log.warning(
             "%s: %.1f%% of the face folds over and may look creased. Check its landmarks, or use "
             "a smaller amount.",

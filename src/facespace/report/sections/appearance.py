@@ -22,8 +22,9 @@ from facespace.report.document import (
     Table,
     Text,
 )
+from facespace.report.rebuilding import beside_originals
 from facespace.report.sections.shape import DEVIATIONS, FEW_COMPONENTS, mode_caption
-from facespace.report.study import Study, sampling_note, spread
+from facespace.report.study import Study
 from facespace.report.wording import counted
 
 EIGENFACES_DRAWN = 20
@@ -135,7 +136,14 @@ def _held_out(test: FaceSet, model: AppearanceModel, plain: FaceModel) -> list[B
             + on_face
             * (masks is not None)
         ),
-        *_beside_originals(test, model, scores[:, : shapes + few]),
+        *beside_originals(
+            model.truncated(shapes, few),
+            test,
+            test.names,
+            what="held-out face",
+            key="held_out_mse_each",
+            most=MOST_PAIRS,
+        ),
         Numbers(
             {
                 "held_out_shape_components": shapes,
@@ -166,24 +174,6 @@ def _errors(
             squares = np.square(images - faces.images[span]).reshape(*masks[span].shape, -1)
             inside += np.einsum("nyxc,nyx->n", squares, masks[span]).sum() / squares.shape[-1]
     return [whole / len(faces), *([] if masks is None else [inside / max(masks.sum(), 1)])]
-
-
-def _beside_originals(faces: FaceSet, model: AppearanceModel, scores: Floats) -> list[Block]:
-    drawn = spread(len(faces), MOST_PAIRS)
-    chosen, pictures = faces[drawn], []
-    for span, images, errors in rebuilt(model, chosen, scores[drawn]):
-        for name, face, again, error in zip(
-            chosen.names[span], chosen.images[span], to_uint8(images), errors, strict=True
-        ):
-            pictures += [Picture(face, name), Picture(again, f"{error:,.0f}")]
-    caption = (
-        f"Each held-out face, then the same face rebuilt from {scores.shape[1]} numbers, with its "
-        "squared error per pixel."
-    )
-    return [
-        Gallery(caption, pictures, together=2),
-        *sampling_note(len(drawn), len(faces), "held-out faces"),
-    ]
 
 
 def _curves(

@@ -2,7 +2,10 @@
 
 import numpy as np
 
+from facespace.arrays import Pixels
 from facespace.evaluation.reconstruction import landmark_distance
+from facespace.faces.faceset import FaceSet
+from facespace.formats.images import resize
 from facespace.imaging.drawing import draw_points, draw_shape
 from facespace.models.appearance import AppearanceModel
 from facespace.report.document import (
@@ -34,7 +37,7 @@ def build(study: Study) -> Section:
     origin = "from the landmark files" if train.has_given_landmarks else "found by the detector"
     first = train[0]
     examples = [
-        Picture(draw_points(first.images[0], first.landmarks[0]), first.names[0]),
+        Picture(_marked(first), first.names[0]),
         Picture(
             draw_shape(model.mesh, model.mean_shape, DRAWN_SIDE), "The mean shape", drawing=True
         ),
@@ -71,6 +74,14 @@ def build(study: Study) -> Section:
 
 def mode_caption(axis: int, sign: int) -> str:
     return f"{axis}: {sign * DEVIATIONS:+} SD".replace("-", "\N{MINUS SIGN}")
+
+
+def _marked(face: FaceSet) -> Pixels:
+    """The face with its landmarks, drawn large so that the dots stay fine."""
+    scale = DRAWN_SIDE / max(face.preparation.size)
+    width, height = (max(1, round(side * scale)) for side in face.preparation.size)
+    points = (face.landmarks[0] + 0.5) * scale - 0.5
+    return draw_points(resize(face.images[0], (width, height)), points, radius=DRAWN_SIDE / 160)
 
 
 def _left_out(study: Study) -> list[Note]:
@@ -138,9 +149,9 @@ def _held_out(study: Study, model: AppearanceModel) -> list[Block]:
         Lines(
             "errors",
             "The mean distance from a rebuilt landmark to the true one, on held-out faces.",
-            Axis("Eigen-warpings, k"),
+            Axis("Eigen-warpings, k", log=space.components > 2 * FEW_COMPONENTS),
             Axis("Distance in pixels", low=0),
-            [Series("Held-out faces", counts, distances)],
+            [Series("Held-out faces", counts[1:], distances[1:])],
         ),
         Table(
             "errors",

@@ -97,10 +97,10 @@ def test_a_shift_moves_the_whole_image_and_replicates_the_edge(seed, right, down
 
 def test_bands_of_a_large_image_join_up():
     rng = np.random.default_rng(0)
-    source, target = lattice(rng, 2) * 9, lattice(rng, 2) * 9
-    ramps = np.indices((551, 740), np.float32)[::-1]
-    warper = Warper(build_mesh(source, (740, 551)))
-    expected = warper.coordinates(source, target).clip(0, [[[739]], [[550]]])
+    source, target = lattice(rng, 2) * 11, lattice(rng, 2) * 11
+    ramps = np.indices((651, 940), np.float32)[::-1]
+    warper = Warper(build_mesh(source, (940, 651)))
+    expected = warper.coordinates(source, target).clip(0, [[[939]], [[650]]])
     assert np.allclose([warper.between(r, source, target) for r in ramps], expected, atol=1e-3)
 
 

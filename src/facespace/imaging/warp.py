@@ -1,6 +1,7 @@
 """Piecewise affine warps. Each output pixel is mapped backward once; the edge is replicated."""
 
-from functools import cached_property
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -9,11 +10,12 @@ from facespace.errors import FacespaceError
 from facespace.imaging import similarity
 from facespace.imaging.mesh import Mesh, build_hull_mesh, signed_areas
 from facespace.imaging.scanlines import Raster, Runs
+from facespace.parallel import thread_count
 
-# Coordinates are made for a band of the image at a time. A whole image's would go back to the
-# system and fault in again on every call; a large image's bands still give OpenCV's threads work.
-_BANDS = 7
-_LEAST_BAND_PIXELS = 1 << 14
+# Coordinates are made for a band of pixels at a time. Those of a whole image would go back to the
+# system and fault in again on every call. A large image's bands are shared among threads.
+_SMALL_BAND, _LARGE_BAND = 1 << 14, 1 << 16
+_LARGE_IMAGE = 1 << 19
 # OpenCV's limit for remapping.
 _LONGEST_SIDE = 32766
 
@@ -103,13 +105,30 @@ class Warper:
         pixels: Pixels = np.ascontiguousarray(image, dtype)
         warped = np.empty((height, width, *image.shape[2:]), pixels.dtype)
         kernel = cv2.INTER_CUBIC if self.cubic else cv2.INTER_LINEAR
-        step = max(-(-height // _BANDS), _LEAST_BAND_PIXELS // width)
-        for top in range(0, height, step):
-            x, y = runs.coordinates(top, min(top + step, height))
-            cv2.remap(pixels, x, y, kernel, warped[top : top + step], cv2.BORDER_REPLICATE)
+        large = width * height >= _LARGE_IMAGE
+        step = max((_LARGE_BAND if large else _SMALL_BAND) // width, 1)
+        tops = iter(range(0, height, step))
+
+        def fill_bands() -> None:
+            for top in tops:
+                x, y = runs.coordinates(top, min(top + step, height))
+                cv2.remap(pixels, x, y, kernel, warped[top : top + step], cv2.BORDER_REPLICATE)
+
+        helpers = [_pool().submit(fill_bands) for _ in range(thread_count() - 1)] if large else []
+        fill_bands()
+        for helper in helpers:
+            # One that is still queued behind other work has nothing left to do.
+            if not helper.cancel():
+                helper.result()
         if image.dtype != pixels.dtype and image.dtype.kind != "f":
             warped = np.rint(warped)
         return warped.astype(image.dtype, copy=False)
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    """Threads that outlive a call, since starting them takes a good part of a warp's time."""
+    return ThreadPoolExecutor(thread_count())
 
 
 def _checked(image: Pixels) -> Pixels:

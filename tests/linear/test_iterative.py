@@ -40,7 +40,7 @@ def test_the_same_axes_and_signs_as_the_direct_solver(faces, monkeypatch):
     assert cosines.min() > 0.999
 
 
-@pytest.mark.parametrize("share", [0.3, 0.75])
+@pytest.mark.parametrize("share", [0.3, 0.7])
 def test_by_share(share):
     data = planted((1000, 800), np.arange(1, 800) ** -0.55)
     truth = true_variances(data)
@@ -56,12 +56,13 @@ def test_by_share(share):
         planted(SHAPE, np.repeat([2.0, 1.0], 100)),
         planted(SHAPE, 0.4 ** np.arange(30)),
         planted(SHAPE, np.r_[1000, 1 / np.arange(1, 200)]).astype(np.float32),
+        planted(SHAPE, np.r_[[300] * 9, 1 - np.arange(250) / 1e4]),
         (planted(SHAPE, 100 / np.arange(1, 200)) + 1e5).astype(np.float32),
         (planted(SHAPE, 1e-25 / np.arange(1, 200))).astype(np.float32),
         (planted(SHAPE, 1e25 / np.arange(1, 200))).astype(np.float32),
         planted(SHAPE[::-1], 1 / np.arange(1, 200)),
     ],
-    ids=["flat", "repeated", "steep", "one giant", "offset", "tiny", "huge", "wide"],
+    ids=["flat", "repeated", "steep", "one giant", "cliff", "offset", "tiny", "huge", "wide"],
 )
 def test_hard_spectra(data):
     subspace = pca.pca(data, components=12)
@@ -74,6 +75,17 @@ def test_duplicates_lower_the_rank(faces):
     subspace = pca.pca(data, components=20)
     assert subspace.components == 8
     assert_exact(subspace, data)
+
+
+def test_rounding_of_the_input_is_no_axis():
+    assert pca.pca((planted(SHAPE, [9, 5, 2]) + 1000).astype(np.float32), most=9).components == 3
+
+
+def test_an_outlier_does_not_blur_the_other_axes():
+    data = planted(SHAPE, 0.8 ** np.arange(60))
+    data[7] += 100 * np.random.default_rng(0).normal(size=SHAPE[1])
+    truth = true_variances(data)[:8]
+    np.testing.assert_allclose(pca.pca(data, components=8).variances, truth, rtol=1e-5)
 
 
 @pytest.mark.parametrize("row", range(3))

@@ -12,7 +12,8 @@ from facespace.errors import FacespaceError
 from facespace.linear.center import MID_GRAY, Center
 from facespace.linear.filtering import leading_eigen
 from facespace.linear.products import centered_gram, centered_scatter, combine_rows, unsquared_eigen
-from facespace.linear.ritz import descending_eigen, rank_of
+from facespace.linear.rank import rank_above_rounding
+from facespace.linear.ritz import descending_eigen
 from facespace.linear.rows import Rows
 from facespace.linear.threads import serial_blas
 from facespace.linear.wanted import Wanted
@@ -23,7 +24,6 @@ LARGEST_SIDE = 16384
 THREADED_SIDE = 600
 # Forming the product blurs eigenvalues below this share of the first.
 BLURRED = 1e-10
-ALL_THE_SAME = "The faces are all the same. Give at least two that differ."
 
 
 class Axes(NamedTuple):
@@ -38,19 +38,6 @@ class Axes(NamedTuple):
 def precision_of(rows: Rows) -> np.dtype[Any]:
     """float32, unless the rows hold values that it cannot."""
     return np.result_type(rows.dtype, np.float32)
-
-
-def rank_above_rounding(values: Floats, rows: Rows, center: Center | None) -> int:
-    """How many eigenvalues stand above our rounding and, given `center`, that of stored floats."""
-    rank = rank_of(values, min(rows.shape))
-    if not rank:
-        raise FacespaceError(ALL_THE_SAME)
-    if center is None or rows.dtype not in (np.float32, np.float64):
-        return rank
-    mean_square = np.square(center.mean).mean() + center.scatter / np.prod(rows.shape)
-    # The largest eigenvalue that independent rounding errors give, with a margin.
-    noise = (0.4 * float(np.finfo(rows.dtype).eps) * np.sqrt(rows.shape).sum()) ** 2 * mean_square
-    return max(1, int(np.count_nonzero(values[:rank] > noise)))
 
 
 class DirectSolver:

@@ -7,7 +7,7 @@ only matrix products, most of them in float32, and checks the result in float64.
 import numpy as np
 
 from facespace.arrays import Floats
-from facespace.linear.ritz import RitzPairs, descending_eigen, random_vectors, rank_of
+from facespace.linear.ritz import RitzPairs, descending_eigen, random_vectors, rank_of, with_guards
 from facespace.linear.wanted import Wanted
 
 # A full decomposition is as quick below this size, or for a block of over this share of the size.
@@ -35,11 +35,11 @@ def leading_eigen(matrix: Floats, wanted: Wanted, tolerance: float) -> RitzPairs
         return None
     search = _Search(matrix, total, tolerance)
     while _is_narrow(count, size):
-        search.widen(_block_for(count))
+        search.widen(with_guards(count))
         estimates = search.estimates()
         if wanted.share:
             count = wanted.count(estimates, 1)
-            if _block_for(count) > 1.1 * len(estimates):
+            if with_guards(count) > 1.1 * len(estimates):
                 continue
         if not search.filter(estimates, count):
             break
@@ -116,13 +116,8 @@ class _Search:
         return pairs
 
 
-def _block_for(count: int) -> int:
-    """Extra vectors widen the gap that sets the rate of convergence."""
-    return count + count // 3 + 10
-
-
 def _is_narrow(count: int, size: int) -> bool:
-    return _block_for(count) <= WIDEST_BLOCK * size
+    return with_guards(count) <= WIDEST_BLOCK * size
 
 
 def _filtered(space: Floats, images: Floats, matrix: Floats, floor: float, degree: int) -> Floats:

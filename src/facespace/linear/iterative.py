@@ -5,27 +5,35 @@ matrix, and the next block holds the residuals of the axes that are not yet accu
 block comes from the same method on a sample of the rows, which saves about half the passes.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from facespace.arrays import Array, Floats
+from facespace.errors import FacespaceError
 from facespace.linear import tiles
 from facespace.linear.center import Center
-from facespace.linear.ritz import RitzPairs, descending_eigen, random_vectors, rank_of
+from facespace.linear.rank import ALL_THE_SAME, rank_above_rounding
+from facespace.linear.ritz import RitzPairs, descending_eigen, random_vectors, with_guards
 from facespace.linear.rows import Rows
 from facespace.linear.wanted import Wanted
 
-# The bound that each variance must meet. The rest of the promised 1e-4 is left for rounding.
-TOLERANCE = 8e-5
+# The bound that each variance must meet: half the promised 1e-4, as it rests on an estimate.
+TOLERANCE = 5e-5
+# Rounding past this share of a value sends the search to float64: before it ends, or when it
+# may have stalled, which is asked every PATIENCE passes.
+MOST_ROUNDING = 1e-5
+PATIENCE = 10
 MOST_PASSES = 200
 # A sample has one in this many rows, and is solved only as well as it resembles the whole.
 SAMPLE_STEP = 8
-SAMPLE_PASSES = 2
+SAMPLE_PASSES = 3
 # Random vectors that are multiplied on in every pass, to reveal what the sample lacked.
 SCOUTS = 6
 FEWEST_PASSES = 3
+# The other guards gain enough from these.
+REFINED_GUARDS = 10
 # The search space is cut back when it would exceed this many blocks.
 MOST_BLOCKS = 5
 FIRST_COUNT_FOR_SHARE = 50
@@ -65,6 +73,8 @@ class _Search:
         self._reduced: Floats = np.empty((0, 0))
         self._rotation: Floats = np.empty((0, 0))
         self._scouts = self._images
+        # The squared size of the rounding error in each image.
+        self._noise: Floats = np.empty(0)
 
     def extend(self, block: Floats, task: str) -> tuple[RitzPairs, int]:
         """Make one pass. Returns the best pairs, guards included, and how many are wanted."""
@@ -72,6 +82,9 @@ class _Search:
         images = self._problem.multiply(block, task) if len(block) else block
         self._space = np.vstack([self._space, block])
         self._images = np.vstack([self._images, images])
+        self._noise = np.r_[
+            self._noise, np.vecdot(images, images) * np.finfo(images.dtype).eps ** 2
+        ]
         self._reduced = np.pad(self._reduced, (0, len(block)))
         # The lower triangle is all that the eigensolver reads.
         self._reduced[len(self._reduced) - len(block) :] = images @ self._space.T
@@ -80,7 +93,7 @@ class _Search:
         needed = self._problem.wanted.count(values, 1)
         count = self._count = min(needed, len(values), self._count + self._count // 2 + 10)
         self.has_enough = count == needed < len(values)
-        kept = _block_for(count)
+        kept = with_guards(count)
         pairs = RitzPairs.of(values[:kept], rotation[:kept], self._space, self._images)
         self._scouts = images[-SCOUTS:].copy()
         previous = np.pad(self._rotation, ((0, 0), (0, len(block))))
@@ -91,9 +104,13 @@ class _Search:
 
     def next_block(self, pairs: RitzPairs, count: int, first: int) -> Floats:
         """The residuals from pair `first` on, random vectors if pairs are lacking, the scouts."""
-        lacking = max(_block_for(count) - len(pairs.values), 0)
+        lacking = max(with_guards(count) - len(pairs.values), 0)
         fresh = random_vectors(self._rng, lacking, self._space.shape[1])
-        return np.vstack([pairs.residuals[first:], fresh, self._scouts])
+        return np.vstack([pairs.residuals[first : count + REFINED_GUARDS], fresh, self._scouts])
+
+    def rounding(self, count: int) -> Floats:
+        """How far rounding may have moved the first values. It is large where images cancel."""
+        return np.sqrt(np.square(self._rotation[:count]) @ self._noise)
 
     def _restart(self, directions: Floats, values: Floats, rotation: Floats) -> None:
         """Keep the leading pairs and those of the pass before, which preserve the momentum."""
@@ -101,6 +118,7 @@ class _Search:
         overlap = kept @ rotation.T
         self._reduced = (overlap * values) @ overlap.T
         self._rotation = self._rotation @ kept.T
+        self._noise = np.square(kept) @ self._noise
         kept = kept.astype(self._space.dtype)
         self._space = kept @ self._space
         self._images = kept @ self._images
@@ -111,49 +129,48 @@ def leading_axes(rows: Rows, center: Center, wanted: Wanted) -> tuple[Floats, Fl
 
     None if that cannot be shown in MOST_PASSES passes, or if too many axes turn out to be needed.
     """
+    if center.scatter <= 0:
+        raise FacespaceError(ALL_THE_SAME)
     rng = np.random.default_rng(0)
     problem = _Problem(rows, center, wanted, center.scatter, np.dtype(np.float32))
     block = _first_block(problem, rng)
     search = _Search(problem, rng, len(block))
     for number in range(1, MOST_PASSES + 1):
         pairs, count = search.extend(block, f"Refining the axes, pass {number}")
-        values = pairs.values
-        if problem.dtype == np.float32 and values[0] > FLOAT32_RANGE * values[count - 1]:
-            problem = _Problem(rows, center, wanted, center.scatter, np.dtype(np.float64))
-            fresh = random_vectors(rng, SCOUTS, rows.shape[1])
-            search, block = _Search(problem, rng, count), np.vstack([pairs.vectors, fresh])
-            continue
         if not is_worthwhile(count, min(rows.shape)):
             return None
-        rank = rank_of(values, min(rows.shape))
-        complete, count = search.has_enough or rank < count, min(count, rank)
-        errors = pairs.errors(count)
-        if errors.max() <= TOLERANCE and complete and number >= FEWEST_PASSES:
-            return values[:count] * center.scatter, pairs.vectors[:count]
-        unsettled = np.flatnonzero(errors > TOLERANCE / 2)
-        block = search.next_block(pairs, count, unsettled[0] if len(unsettled) else count)
+        values = pairs.values
+        steep = values[0] > FLOAT32_RANGE * values[count - 1]
+        rank = rank_above_rounding(values * center.scatter, rows, center)
+        complete, found = search.has_enough or rank < count, min(count, rank)
+        unsettled = np.flatnonzero(pairs.errors(found) > TOLERANCE)
+        done = complete and not len(unsettled) and number >= FEWEST_PASSES
+        noisy = (search.rounding(found) > MOST_ROUNDING * values[:found]).any()
+        if (noisy and (done or number % PATIENCE == 0)) or (steep and problem.dtype == np.float32):
+            problem = replace(problem, dtype=np.dtype(np.float64))
+            search = _Search(problem, rng, count)
+            block = np.vstack([pairs.vectors, random_vectors(rng, SCOUTS, rows.shape[1])])
+        elif done:
+            return values[:found] * center.scatter, pairs.vectors[:found]
+        else:
+            block = search.next_block(pairs, found, min(unsettled, default=found))
     return None
 
 
 def is_worthwhile(count: int, side: int) -> bool:
     """Whether the search space for this many axes is well below the whole space."""
-    return MOST_BLOCKS * _block_for(count) < side
-
-
-def _block_for(count: int) -> int:
-    """Guard vectors past the wanted ones open the gap on which speed and error bound depend."""
-    return count + count // 5 + 10
+    return MOST_BLOCKS * with_guards(count) < side
 
 
 def _first_block(problem: _Problem, rng: np.random.Generator) -> Floats:
     """Rough axes from a sample if there are rows enough, else random ones; then the scouts."""
     rows, wanted = problem.rows, problem.wanted
-    width = _block_for(min(wanted.most, FIRST_COUNT_FOR_SHARE) if wanted.share else wanted.most)
+    width = with_guards(min(wanted.most, FIRST_COUNT_FOR_SHARE) if wanted.share else wanted.most)
     size = len(rows) // SAMPLE_STEP
     if size < 4 * width:
         return random_vectors(rng, width + SCOUTS, rows.shape[1])
     chosen = rows.take(np.sort(rng.choice(len(rows), size, replace=False)))
-    sample = _Problem(chosen, problem.center, wanted, problem.total / SAMPLE_STEP, problem.dtype)
+    sample = replace(problem, rows=chosen, total=problem.total / SAMPLE_STEP)
     block = _first_block(sample, rng)
     search = _Search(sample, rng, len(block))
     for _ in range(SAMPLE_PASSES):

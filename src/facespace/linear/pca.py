@@ -11,13 +11,7 @@ import numpy as np
 from facespace.arrays import Array, Floats
 from facespace.errors import FacespaceError
 from facespace.linear.center import Center
-from facespace.linear.direct import (
-    ALL_THE_SAME,
-    Axes,
-    DirectSolver,
-    precision_of,
-    rank_above_rounding,
-)
+from facespace.linear.direct import Axes, DirectSolver, precision_of
 from facespace.linear.products import combine_rows
 from facespace.linear.rows import Rows, as_rows
 from facespace.linear.subspace import Subspace, with_positive_peaks
@@ -84,10 +78,5 @@ def _iterated(rows: Rows, wanted: Wanted) -> Axes | None:
     if not wanted.share and not is_worthwhile(wanted.most, min(rows.shape)):
         return None
     center = Center.of(rows)
-    if center.scatter <= 0:
-        raise FacespaceError(ALL_THE_SAME)
     found = leading_axes(rows, center, wanted)
-    if found is None:
-        return None
-    rank = rank_above_rounding(found[0], rows, center)
-    return Axes(found[0][:rank], found[1][:rank], center.scatter, center.mean)
+    return None if found is None else Axes(*found, center.scatter, center.mean)

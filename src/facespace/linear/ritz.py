@@ -29,6 +29,11 @@ def rank_of(values: Floats, size: int) -> int:
     return int(np.count_nonzero(values > zero_level(values[0], size)))
 
 
+def with_guards(count: int) -> int:
+    """Vectors past the wanted ones open the gap on which speed and error bound depend."""
+    return count + count // 3 + 10
+
+
 def random_vectors(rng: "np.random.Generator", count: int, size: int) -> Floats:
     """float32 directions that favor no eigenvector."""
     return rng.random((count, size), np.float32) - 0.5
@@ -70,6 +75,6 @@ class RitzPairs:
             bounding = overlaps[:inside, :inside] / gap
             above = np.linalg.eigvalsh(bounding + np.diag(values[:inside]))[::-1]
             # A rise too small for eigvalsh to resolve is its first-order term.
-            rise = above[:count] - values[:count] - zero_level(values[0], inside)
+            rise = above[:count] - values[:count] - 16 * np.finfo(np.float64).eps * values[0]
             errors = np.minimum(errors, np.maximum(rise, bounding.diagonal()[:count]))
         return errors / values[:count]

@@ -2,7 +2,8 @@
 
 The inputs are 8-bit faces: the bundled ones under random pose, exposure and noise. Each peer is
 listed with its worst relative error in a kept variance; "exact" means at most 1e-4. Peers that
-compute in float32 get their input converted beforehand, off the clock.
+compute in float32 get their input converted beforehand, off the clock. faiss is left out of the
+three largest decompositions, for the time that it takes.
 """
 
 import sys
@@ -95,8 +96,9 @@ def peers(faces: np.ndarray, components: int) -> dict[str, Fit]:
         DEFAULT: scikit(faces, "auto"),
         "randomized float32": scikit(floats, "randomized"),
         "menpo float32": lambda: pca(floats)[1],
-        "faiss": with_faiss,
     }
+    if min(count, pixels) <= 1024:
+        fits["faiss"] = with_faiss
     if count > pixels:
         fits["covariance float32"] = scikit(floats, "covariance_eigh")
     return fits

@@ -93,6 +93,15 @@ def test_a_dask_array_needs_no_cluster(small, count, dtype):
     assert_same(fs.random_projection(lazy), fs.random_projection(images))
 
 
+def test_a_dask_array_does_not_need_the_distributed_package():
+    script = (
+        "import sys, dask.array as da, facespace as fs\n"
+        "assert fs.eigenfaces(da.eye(9, chunks=4)).components == 8\n"
+        "assert 'distributed' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
 def test_a_dask_array_of_unknown_length_is_refused():
     lazy = da.ones((9, 4))
     with pytest.raises(fs.FacespaceError, match="compute_chunk_sizes"):

@@ -29,7 +29,7 @@ try:
     import distributed
     from dask.delayed import delayed
 
-    from facespace.linear.dask_rows import DaskRows, cluster_failures
+    from facespace.linear.dask_rows import DaskRows, on_cluster
 except ImportError as missing:
     raise FacespaceError(
         f"A cluster needs Dask ({missing}). Install it: pip install 'facespace[dask]'"
@@ -62,7 +62,7 @@ def prepare_on_cluster(client: Any, photos: PhotoSet, preparer: Preparer) -> Sto
     """Like `prepare_all`. `client` is a Dask client or the address of a scheduler."""
     client = _connected(client) if isinstance(client, str) else client
     width = prod(preparer.preparation.shape)
-    with cluster_failures():
+    with on_cluster():
         threads = _check_workers(client, photos)
         step = max(1, min(BATCH_VALUES // width, -(-len(photos) // (BATCHES_PER_THREAD * threads))))
         batches = [

@@ -1,8 +1,9 @@
 """Rows held by Dask. The block functions are the local ones; only where they run differs."""
 
+import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from itertools import pairwise
@@ -93,23 +94,24 @@ class DaskRows(Rows):
         return [delayed(_apply)(shared, block, span) for block, span in self._blocks()]
 
     def _computed(self, work: Any, task: str | None = None) -> Any:
-        # Unlike scattered data, what is in the graph can be sent again when a worker dies.
-        quiet = dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"})
-        with cluster_failures(), quiet:
+        # With no cluster in play, `distributed` need not even be installed.
+        with on_cluster() if "distributed" in sys.modules else nullcontext():
             steps = track([work], task, 1) if task else [work]
             (result,) = (compute(s, scheduler=self.client, optimize_graph=False) for s in steps)
         return result[0]
 
 
 @contextmanager
-def cluster_failures() -> Iterator[None]:
-    """Say in plain words that the cluster is gone, or cannot do the work."""
+def on_cluster() -> Iterator[None]:
+    """Allow large graphs, and say in plain words if the cluster is gone or cannot do the work."""
     from distributed import KilledWorker
     from distributed.client import ClosedClientError
     from distributed.comm.core import CommClosedError
 
     try:
-        yield
+        # Unlike scattered data, what is in the graph can be sent again when a worker dies.
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
+            yield
     except KilledWorker as error:
         raise FacespaceError(
             "Several Dask workers died on the same task, most likely for lack of memory. "

@@ -153,7 +153,7 @@ def leading_axes(rows: Rows, center: Center, wanted: Wanted) -> tuple[Floats, Fl
         elif done:
             return values[:found] * center.scatter, pairs.vectors[:found]
         else:
-            block = search.next_block(pairs, found, min(unsettled, default=found))
+            block = search.next_block(pairs, found, int(min(unsettled, default=found)))
     return None
 
 

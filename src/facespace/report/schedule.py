@@ -1,10 +1,12 @@
-"""Build a report's sections, side by side where that is faster."""
+"""Build a report's sections, while a second thread finds the landmarks that the later ones need.
+
+A thread for each section is no faster: they mostly wait for the interpreter's lock.
+"""
 
 import math
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from contextvars import copy_context
-from functools import partial
 from importlib import import_module
 
 from threadpoolctl import threadpool_limits
@@ -13,34 +15,42 @@ from facespace.progress import track
 from facespace.report.document import Section, Unsupported
 from facespace.report.study import Study
 
-TASK = "Writing sections"
-# Past this many pixel values, one section keeps the cores busy, and several multiply the memory.
-MOST_VALUES_SIDE_BY_SIDE = 2**23
-# Two threads that import parts of SciPy at once can each see the other's half-made modules.
-# Its BLAS must also be loaded before it can be limited.
-SCIPY_PARTS = ("scipy.linalg", "scipy.spatial", "scipy.interpolate")
+# `features` comes first among these, since it needs landmarks only at its end.
+USING_LANDMARKS = (
+    "features",
+    "compression",
+    "shape",
+    "appearance",
+    "synthesis",
+    "groups",
+    "explorer",
+)
+# Up to this many pixel values the products are small, and BLAS threads only wait for each other:
+# on a busy machine they make a report several times slower.
+MOST_VALUES_ON_ONE_THREAD = 2**23
 
 
 def build_sections(study: Study) -> dict[str, Section | str]:
     """Each chosen section, or else what it would need."""
-    jobs = {
-        id_: partial(_attempt, import_module(f"facespace.report.sections.{id_}").build, study)
-        for id_ in study.options.only
-    }
-    if math.prod(study.faces.rows.shape) > MOST_VALUES_SIDE_BY_SIDE:
-        return {id_: jobs[id_]() for id_ in track(jobs, TASK, len(jobs))}
-    for name in SCIPY_PARTS:
-        import_module(name)
-    # A thread for each, since most of them wait for the landmarks or for a shared model.
-    with threadpool_limits(1, "blas"), ThreadPoolExecutor(len(jobs)) as pool:
-        futures = {id_: pool.submit(copy_context().run, job) for id_, job in jobs.items()}
-        for future in track(as_completed(futures.values()), TASK, len(jobs)):
-            future.result()
-    return {id_: future.result() for id_, future in futures.items()}
+    chosen = study.options.only
+    later = [id_ for id_ in USING_LANDMARKS if id_ in chosen]
+    order = [*(id_ for id_ in chosen if id_ not in later), *later]
+    with ThreadPoolExecutor(1) as helper, ExitStack() as limits:
+        if later:
+            # OpenCV rewrites sys.path and sys.modules as it loads, which is not safe in a thread.
+            import_module("cv2")
+            # The faces keep what is found. Any error comes again when a section asks.
+            helper.submit(copy_context().run, lambda: Study(study.faces, study.options).landmarked)
+        if math.prod(study.faces.rows.shape) <= MOST_VALUES_ON_ONE_THREAD:
+            # SciPy has a BLAS of its own, which must be loaded before it can be limited.
+            import_module("scipy.linalg")
+            limits.enter_context(threadpool_limits(1, "blas"))
+        built = {id_: _attempt(id_, study) for id_ in track(order, "Writing sections", len(order))}
+    return {id_: built[id_] for id_ in chosen}
 
 
-def _attempt(build: Callable[[Study], Section], study: Study) -> Section | str:
+def _attempt(id_: str, study: Study) -> Section | str:
     try:
-        return build(study)
+        return import_module(f"facespace.report.sections.{id_}").build(study)
     except Unsupported as needs:
         return str(needs)

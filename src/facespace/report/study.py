@@ -1,8 +1,7 @@
 """The faces, the split and the models that the sections share, each made once, when first used."""
 
-import threading
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -20,8 +19,6 @@ from facespace.report.wording import counted
 if TYPE_CHECKING:
     from facespace.models.appearance import AppearanceModel
 
-T = TypeVar("T")
-
 MOST_DRAWN = 100
 MOST_COMPONENTS = 500
 MOST_BASIS_VALUES = 2**26
@@ -31,21 +28,6 @@ MOST_LANDMARKED = 600
 REDUCED_SIDE = 256
 FIRST_LOOK = 16
 LANDMARKS_NEEDED = "faces in which landmarks can be found, or landmark files (--landmarks)"
-
-
-class shared(Generic[T]):
-    """Like `cached_property`, with a lock for each value: sections are built in several threads."""
-
-    def __init__(self, compute: Callable[[Any], T]) -> None:
-        self.compute = compute
-        self.__doc__ = compute.__doc__
-
-    def __get__(self, study: Any, owner: type | None = None) -> T:
-        name, values = self.compute.__name__, vars(study)
-        with values.setdefault(f"{name} lock", threading.Lock()):
-            if name not in values:
-                values[name] = self.compute(study)
-        return values[name]
 
 
 def spread(total: int, most: int = MOST_DRAWN) -> Indices:
@@ -93,7 +75,7 @@ class Study:
         """The split behind the held-out figures."""
         return self.options.split or DEFAULT_SPLIT
 
-    @shared
+    @cached_property
     def labeled_indices(self) -> Indices:
         """The faces that may be fitted on: those with a label, or all if none has one."""
         labels = self.faces.labels
@@ -105,7 +87,7 @@ class Study:
         named = [label for label in self.faces.labels if label]
         return not self.options.split and 0 < len(named) == len(set(named))
 
-    @shared
+    @cached_property
     def parts(self) -> tuple[Indices, Indices]:
         """Where the training and the held-out faces stand in `faces`."""
         if self.options.split:
@@ -127,12 +109,12 @@ class Study:
         except FacespaceError as error:
             raise Unsupported("a label with two people, so that one can be held out") from error
 
-    @shared
+    @cached_property
     def train(self) -> FaceSet:
         """The faces that models are fitted on for held-out figures."""
         return self.faces[self.parts[0]]
 
-    @shared
+    @cached_property
     def test(self) -> FaceSet:
         """The held-out faces. With one photo per label, their labels are not in `train`."""
         return self.faces[self.parts[1]]
@@ -142,7 +124,7 @@ class Study:
         """Where `described` stands in `faces`. A face's number on the page is its index plus 1."""
         return self.parts[0] if self.options.split else self.labeled_indices
 
-    @shared
+    @cached_property
     def described(self) -> FaceSet:
         """The faces that descriptive figures use: all, or the training part of a chosen split."""
         return self.faces[self.described_indices]
@@ -154,7 +136,7 @@ class Study:
         kind = "training " if self.options.split else "labeled " * (count < len(self.faces))
         return counted(count, f"{kind}face")
 
-    @shared
+    @cached_property
     def chosen_face(self) -> int:
         """The index of the face to take apart, chosen by name or else by its number."""
         wanted, names = self.options.face, self.faces.names
@@ -173,12 +155,12 @@ class Study:
             f"name: {listing(names, 3)}."
         )
 
-    @shared
+    @cached_property
     def eigenfaces(self) -> FaceModel:
         """Eigenfaces of `described`: every axis, up to MOST_COMPONENTS."""
         return self.train_eigenfaces if self.options.split else self._eigenfaces(self.described)
 
-    @shared
+    @cached_property
     def train_eigenfaces(self) -> FaceModel:
         """Eigenfaces of `train`: every axis, up to MOST_COMPONENTS."""
         return self._eigenfaces(self.train)
@@ -191,7 +173,7 @@ class Study:
         subspace = pca(faces.rows, most=max(fitting, self.options.components or 0))
         return FaceModel(faces.preparation, subspace, "eigen")
 
-    @shared
+    @cached_property
     def spectrum(self) -> Floats:
         """The variances of `eigenfaces`, and those beyond it if they matter and are affordable."""
         space, rows = self.eigenfaces.subspace, self.described.rows
@@ -205,7 +187,7 @@ class Study:
         reached = variances.sum() / total
         return {s: components_for(variances, total, s) if s <= reached else None for s in SHARES}
 
-    @shared
+    @cached_property
     def landmarked(self) -> "Study":
         """The same study, split alike, of the faces that have landmarks (a sample of a large set).
 
@@ -220,7 +202,7 @@ class Study:
         if len(usable) < len(chosen) / 2 or len(train) < 2 or len(test) < 1:
             raise Unsupported(LANDMARKS_NEEDED)
         study = Study(self.faces[usable], self.options, self.unlabeled)
-        vars(study)["parts"] = train, test
+        study.parts = train, test
         return study
 
     def _landmark_sample(self) -> Indices:
@@ -231,14 +213,14 @@ class Study:
         shares = (train, MOST_LANDMARKED - MOST_DRAWN), (test, MOST_DRAWN), (rest, MOST_DRAWN)
         return np.sort(np.concatenate([part[spread(len(part), most)] for part, most in shares]))
 
-    @shared
+    @cached_property
     def appearance(self) -> "AppearanceModel":
         """The appearance model of `landmarked.described`."""
         return (
             self.train_appearance if self.options.split else _appearance(self.landmarked.described)
         )
 
-    @shared
+    @cached_property
     def train_appearance(self) -> "AppearanceModel":
         """The appearance model of `landmarked.train`."""
         return _appearance(self.landmarked.train)

@@ -93,11 +93,11 @@ def test_a_dask_array_needs_no_cluster(small, count, dtype):
     assert_same(fs.random_projection(lazy), fs.random_projection(images))
 
 
-def test_a_dask_array_does_not_need_the_distributed_package():
+@pytest.mark.parametrize("first", ["pass", "sys.modules['distributed'] = None"])
+def test_a_dask_array_works_without_the_distributed_package(first):
     script = (
-        "import sys, dask.array as da, facespace as fs\n"
-        "assert fs.eigenfaces(da.eye(9, chunks=4)).components == 8\n"
-        "assert 'distributed' not in sys.modules"
+        f"import sys; {first}; import dask.array as da, facespace as fs\n"
+        "assert fs.eigenfaces(da.eye(9, chunks=4)).components == 8"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
 

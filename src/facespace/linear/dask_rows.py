@@ -95,7 +95,7 @@ class DaskRows(Rows):
 
     def _computed(self, work: Any, task: str | None = None) -> Any:
         # With no cluster in play, `distributed` need not even be installed.
-        with on_cluster() if "distributed" in sys.modules else nullcontext():
+        with on_cluster() if sys.modules.get("distributed") else nullcontext():
             steps = track([work], task, 1) if task else [work]
             (result,) = (compute(s, scheduler=self.client, optimize_graph=False) for s in steps)
         return result[0]

@@ -11,7 +11,7 @@ from facespace.linear.ritz import RitzPairs, descending_eigen, random_vectors, r
 from facespace.linear.wanted import Wanted
 
 # A full decomposition is as quick below this size, or for a block of over this share of the size.
-SMALLEST_SIZE = 100
+SMALLEST_SIZE = 200
 WIDEST_BLOCK = 0.35
 # About what a full decomposition costs, in float32 products of the matrix with one of its own size.
 FULL_COST = 6

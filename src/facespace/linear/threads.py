@@ -4,17 +4,21 @@ BLAS spreads a single product over the cores, but then all save one wait while t
 converted. Here each thread converts and multiplies pieces of its own.
 """
 
+import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import cache
 from itertools import chain
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-# Items go to a thread a few at a time, since each handover costs as much as a small product.
+# Unless they are heavy, items go to a thread a few at a time: a handover costs a small product.
 LARGEST_BATCH = 6
 
 
@@ -49,13 +53,18 @@ class _SerialBlas:
 serial_blas = _SerialBlas()
 
 
-def spread(function: Callable[[T], R], items: Sequence[T], use: Callable[[T, R], object]) -> None:
+def spread(
+    function: Callable[[T], R],
+    items: Sequence[T],
+    use: Callable[[T, R], object],
+    heavy: bool = False,
+) -> None:
     """Call `use(item, function(item))` in order, computing on as many threads as BLAS may use."""
     if len(items) == 1:
         use(items[0], function(items[0]))
         return
     with serial_blas as threads:
-        step = max(1, min(len(items) // (8 * threads), LARGEST_BATCH))
+        step = 1 if heavy else max(1, min(len(items) // (8 * threads), LARGEST_BATCH))
         batches = [items[start : start + step] for start in range(0, len(items), step)]
         results = _in_order(lambda batch: list(map(function, batch)), batches, threads)
         for result, item in zip(chain.from_iterable(results), items, strict=True):
@@ -67,11 +76,10 @@ def _in_order(function: Callable[[T], R], items: Sequence[T], threads: int) -> I
     if threads == 1:
         yield from map(function, items)
         return
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(threads - 1) as pool:
-        futures = {place: pool.submit(function, item) for place, item in enumerate(items)}
-        own, ahead = {}, 0
+    pool = _pool(threads - 1, os.getpid())
+    futures = {place: pool.submit(function, item) for place, item in enumerate(items)}
+    own, ahead = {}, 0
+    try:
         for place in range(len(items)):
             while not futures[place].done() and ahead < len(items):
                 if futures[ahead].cancel():
@@ -80,6 +88,17 @@ def _in_order(function: Callable[[T], R], items: Sequence[T], threads: int) -> I
             future = futures.pop(place)
             yield own.pop(place) if future.cancelled() else future.result()
             ahead = max(ahead, place + 1)
+    finally:
+        for future in futures.values():
+            future.cancel()
+
+
+@cache
+def _pool(threads: int, _process: int) -> "Executor":
+    """Kept between calls, as starting threads is slow. A forked process needs its own."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    return ThreadPoolExecutor(threads, "facespace")
 
 
 @cache

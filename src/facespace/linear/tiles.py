@@ -19,7 +19,6 @@ EXACT_TERMS = 1024
 TILE_SIDE = 1024
 # A smaller tile is not worth handing to a thread.
 SMALLEST_TILE = 2**18
-STRIPE = 900
 
 
 def project(block: Array, shift: Array, axes: Floats) -> Floats:
@@ -87,17 +86,19 @@ def cross(block: Array, shift: Array, dtype: DTypeLike) -> Floats:
         second = (
             first if left == right else _shifted(block[span, right], shifts[span, right], dtype)
         )
-        return first.T @ second
+        # It then copies that half down the columns, which is slow at a stride of a power of two.
+        room = np.empty((first.shape[1], second.shape[1] // 32 * 32 + 48), dtype)
+        return np.matmul(first.T, second, out=room[:, : second.shape[1]])
 
-    pairs = combinations_with_replacement(_spans(len(result), STRIPE), 2)
+    pairs = combinations_with_replacement(_spans(len(result), TILE_SIDE), 2)
     jobs = list(product(pairs, _spans(len(block), EXACT_TERMS)))
-    spread(multiply, jobs, lambda job, part: _add(result[job[0]], part))
+    spread(multiply, jobs, lambda job, part: _add(result[job[0]], part), heavy=len(result) > 256)
     return result
 
 
 def mirror(matrix: Floats) -> Floats:
     """Complete a sum of results of `cross`, in place."""
-    for left, right in combinations_with_replacement(_spans(len(matrix), STRIPE), 2):
+    for left, right in combinations_with_replacement(_spans(len(matrix), TILE_SIDE), 2):
         if left != right:
             matrix[right, left] = matrix[left, right].T
     return matrix

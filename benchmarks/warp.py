@@ -4,7 +4,7 @@ Every tool gets the same 8-bit image and landmarks, and samples bilinearly. The 
 UCLA (87 points) and the 1350x1350 one from London (189 points). "OpenCV per triangle" is the usual
 loop, which warps each triangle's box and blends it in through a mask. "Tuned" is the fastest form
 of that loop we could write: `cv2.copyTo` in place of the blend, and masks kept for a fixed shape.
-Ratios are to the fastest peer. `fs.warp` also builds its mesh on each call, which the peers are
+Ratios are to the fastest peer. `fs.warp` also builds a mesh for each new shape, which the peers are
 spared. menpo sits out the large size, where its triangle search makes arrays of over 5 GB each.
 """
 
@@ -54,11 +54,13 @@ def _compare(title: str, photos: Iterator[Path], files: Iterator[Path]) -> Itera
     fixed = _time(peers.to_fixed(source, mean))
     ours = seconds(lambda: warper.to_mean(image, source))
     yield race(f"To the mean shape, {title}", ours, fixed, 5)
+    ours = seconds(lambda: warp(image, source, mean))
+    yield race(f"The same through `fs.warp`, {title}", ours, fixed, 5)
     free = _time(peers.to_any(source, targets))
     ours = seconds(lambda: warper.between(image, source, next(targets)))
     yield race(f"To any shape, {title}", ours, free, 2)
     ours = seconds(lambda: warp(image, source, next(targets)))
-    yield race(f"`fs.warp`, {title}", ours, free, 2)
+    yield race(f"The same through `fs.warp`, {title}", ours, free, 2)
 
 
 def _time(works: dict[str, Callable[[], object]]) -> dict[str, float]:

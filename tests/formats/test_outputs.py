@@ -43,6 +43,16 @@ def test_a_command_replaces_only_its_own_unedited_files(tmp_path):
     assert contents(tmp_path) == {"a": b"4"}
 
 
+def test_only_own_unedited_files_are_retired(tmp_path):
+    for name in ("again.csv", "old.csv", "edited.csv", "input.csv", "other.png"):
+        write_output(tmp_path / name, b"1")
+    (tmp_path / "edited.csv").write_bytes(b"mine")
+    with Outputs(tmp_path, inputs=[tmp_path / "input.csv"]) as outputs:
+        outputs.retire("*.csv")
+        outputs.write("again.csv", b"1")
+    assert sorted(contents(tmp_path)) == ["again.csv", "edited.csv", "input.csv", "other.png"]
+
+
 def test_a_precious_file_always_needs_overwrite(tmp_path):
     with Outputs(tmp_path) as outputs:
         outputs.write("a.pts", b"1", precious=True)

@@ -4,7 +4,7 @@ import logging
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from typing import TYPE_CHECKING
 
-from facespace.cli.text import counted
+from facespace.phrases import counted
 
 if TYPE_CHECKING:
     from facespace.faces.faceset import FaceSet
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from facespace.faces.preparation import Preparation
 
 log = logging.getLogger(__name__)
+BY_HELP = "the column that says who is in each photo; a split keeps each person on one side"
 DATA_HELP = "a folder, image files, a zip, a .mat or .npy file, or a table that lists images"
 
 
@@ -39,7 +40,12 @@ def share(text: str) -> float:
 
 
 def add_data(
-    parser: ArgumentParser, *, prepare: bool = True, nargs: str = "+", align: str = "auto"
+    parser: ArgumentParser,
+    *,
+    prepare: bool = True,
+    nargs: str = "+",
+    align: str = "auto",
+    by: str | None = BY_HELP,
 ) -> None:
     """DATA and how to read it. Without `prepare`, photos keep their own size and color."""
     parser.add_argument("data", metavar="DATA", nargs=nargs, help=DATA_HELP)
@@ -51,11 +57,9 @@ def add_data(
         action="append",
         help="landmark files, once per DATA (default: those beside the images, else found)",
     )
-    group.add_argument(
-        "--by",
-        metavar="COLUMN",
-        help="the column that groups photos, such as who is in each; splits keep groups whole",
-    )
+    if by:
+        group.add_argument("--by", metavar="COLUMN", help=by)
+    parser.set_defaults(by=None)
     group.add_argument("--skip-bad", action="store_true", help="list bad files and go on")
     if not prepare:
         return

@@ -8,10 +8,10 @@ from operator import add
 
 from facespace.cli import options
 from facespace.cli.outcome import Outcome
-from facespace.cli.text import counted
 from facespace.errors import FacespaceError
 from facespace.faces.opening import open_photos
 from facespace.faces.sources import split_choice
+from facespace.phrases import counted
 from facespace.stimuli.alignment import Alignment
 from facespace.stimuli.averaging import one_face
 from facespace.stimuli.framing import reframe

@@ -15,8 +15,3 @@ def table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
     lines = [[str(cell) for cell in row] for row in (header, *rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
-
-
-def counted(count: int, noun: str) -> str:
-    """`1 face`, `2 faces`."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -5,11 +5,12 @@ import logging
 import numpy as np
 
 from facespace.arrays import Array, Indices, Points
-from facespace.errors import FacespaceError, listing
+from facespace.errors import FacespaceError
 from facespace.evaluation.trials import Vectors
 from facespace.faces.faceset import FaceSet
 from facespace.linear.pca import pca
 from facespace.linear.rows import as_rows
+from facespace.phrases import listing
 
 log = logging.getLogger(__name__)
 

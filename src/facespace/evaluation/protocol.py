@@ -7,13 +7,14 @@ from dataclasses import replace
 import numpy as np
 
 from facespace.arrays import Indices
-from facespace.errors import FacespaceError, listing
+from facespace.errors import FacespaceError
 from facespace.evaluation.features import is_fixed
 from facespace.evaluation.recipe import CLASSIFIERS, Recipe
 from facespace.evaluation.trials import is_downdated, needs_no_refit, tested_faces
 from facespace.faces.faceset import FaceSet
 from facespace.faces.splits import Fold
 from facespace.linear.discriminant import check_labels, label_codes
+from facespace.phrases import listing
 
 log = logging.getLogger(__name__)
 

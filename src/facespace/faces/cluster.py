@@ -16,12 +16,13 @@ import numpy as np
 
 from facespace import __version__
 from facespace.arrays import Array
-from facespace.errors import FacespaceError, listing
+from facespace.errors import FacespaceError
 from facespace.faces.photos import Photo, PhotoSet, Slot
 from facespace.faces.preparing import Prepared, Preparer
 from facespace.faces.store import Placements, Store
 from facespace.formats.members import Member
 from facespace.formats.stacks import Stack, read_stack
+from facespace.phrases import listing
 from facespace.progress import track
 
 try:

@@ -10,7 +10,7 @@ import numpy as np
 
 from facespace.arrays import Array, Indices, Pixels, Points, read_only
 from facespace.detection.scheme import FOUND_SCHEME
-from facespace.errors import FacespaceError, listing
+from facespace.errors import FacespaceError
 from facespace.faces import splits
 from facespace.faces.joining import relabel, with_people
 from facespace.faces.locating import scheme_name
@@ -21,6 +21,7 @@ from facespace.faces.store import Store, prepare_all, store_images
 from facespace.formats.landmarks.record import Landmarks
 from facespace.formats.stacks import Stack, as_images
 from facespace.linear.rows import Rows
+from facespace.phrases import counted, listing
 
 _SHOWN = 40
 
@@ -100,8 +101,8 @@ class FaceSet:
 
     def __repr__(self) -> str:
         distinct = len(set(self.labels) - {""})
-        labels = f"{distinct} label{'s' * (distinct != 1)}" if distinct else "no labels"
-        return f"FaceSet({len(self)} face{'s' * (len(self) != 1)}, {labels}, {self.preparation})"
+        labels = counted(distinct, "label") if distinct else "no labels"
+        return f"FaceSet({counted(len(self), 'face')}, {labels}, {self.preparation})"
 
     def _repr_html_(self) -> str | None:
         from facespace.imaging.montage import montage, shrink

@@ -6,11 +6,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from facespace.errors import FacespaceError, listing
+from facespace.errors import FacespaceError
 from facespace.faces.labels import PARTS, are_people, is_person_heading
 from facespace.faces.matching import Match, Matcher
 from facespace.faces.photos import PhotoSet
 from facespace.formats.tables import Table, find_column, heading_key, is_file_heading, read_table
+from facespace.phrases import listing
 
 log = logging.getLogger(__name__)
 

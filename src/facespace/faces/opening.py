@@ -6,12 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
-from facespace.errors import FacespaceError, listing
+from facespace.errors import FacespaceError
 from facespace.faces.joining import join_table, with_people
 from facespace.faces.pairing import landmark_files, pair_landmarks
 from facespace.faces.photos import PhotoSet, Skipped
 from facespace.faces.sources import Source, is_image_file, open_collection, open_files, split_choice
 from facespace.formats.names import natural_key, printable, suffix_of
+from facespace.phrases import listing
 
 StrPath: TypeAlias = str | os.PathLike[str]
 LandmarkPaths: TypeAlias = StrPath | Sequence[StrPath] | None

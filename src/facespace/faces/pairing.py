@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facespace.errors import FacespaceError, listing
+from facespace.errors import FacespaceError
 from facespace.faces.matching import Matcher
 from facespace.faces.photos import Photo, PhotoSet
 from facespace.formats.landmarks.files import MOST_BYTES, SUFFIXES, parse_landmarks
 from facespace.formats.landmarks.record import Entry, Landmarks
 from facespace.formats.members import Member, list_members
 from facespace.formats.names import natural_key, suffix_of
+from facespace.phrases import listing
 
 log = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from facespace.errors import FacespaceError, listing
+from facespace.errors import FacespaceError
 from facespace.faces.joining import evident_label, label_heading, relabel
 from facespace.faces.labels import folder_labels, name_labels
 from facespace.faces.photos import Photo, PhotoSet, Skipped, Slot
@@ -16,6 +16,7 @@ from facespace.formats.members import Member, list_members
 from facespace.formats.names import IMAGE_SUFFIXES, image_stem, natural_key, printable, suffix_of
 from facespace.formats.stacks import STACK_SUFFIXES, read_stack
 from facespace.formats.tables import SPREADSHEET_SUFFIXES, TABLE_SUFFIXES, Table, read_table
+from facespace.phrases import listing
 
 log = logging.getLogger(__name__)
 

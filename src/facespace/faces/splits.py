@@ -8,8 +8,9 @@ from typing import TypeAlias, overload
 import numpy as np
 
 from facespace.arrays import Indices
-from facespace.errors import FacespaceError, listing
+from facespace.errors import FacespaceError
 from facespace.faces.labels import PARTS
+from facespace.phrases import listing
 
 DEFAULT_SPLIT = "last:20%"
 SPLIT_FORMS = "first:N, last:N, random:N (N may be a percentage), kfold:K, loo or column:NAME"

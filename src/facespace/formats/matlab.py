@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from facespace.arrays import Array
-from facespace.errors import FacespaceError, listing
+from facespace.errors import FacespaceError
 from facespace.formats.flat import unflatten
+from facespace.phrases import listing
 
 MOST_MATLAB_BYTES = 16_000_000_000
 _FEWEST_PIXELS = 4

@@ -31,11 +31,14 @@ class Inputs:
     def _identities(self) -> set[tuple[int, int]]:
         return {_identity(path) for path in map(Path, self._paths) if path.exists()}
 
+    def __contains__(self, path: Path) -> bool:
+        return path.exists() and _identity(path) in self._identities
+
     def protect(self, target: Path) -> None:
         """Refuse a target that is one of the inputs, or a folder."""
         if target.is_dir():
             raise FacespaceError(f"{target} is a folder. Give the name of a file to write.")
-        if target.exists() and _identity(target) in self._identities:
+        if target in self:
             raise FacespaceError(
                 f"{target} is an input, and inputs are never replaced. Choose another output."
             )
@@ -57,6 +60,7 @@ class Outputs:
         self._inputs = Inputs(inputs)
         self._ledger = Ledger(self.folder)
         self._written: dict[str, str] = {}
+        self._retired: set[str] = set()
 
     def __enter__(self) -> Self:
         with explaining_write_errors(self.folder):
@@ -85,6 +89,19 @@ class Outputs:
         self._written[name] = fingerprint(name, data)
         return target
 
+    def retire(self, *patterns: str) -> None:
+        """Remove the command's own unedited files that match, unless they are written again."""
+        found = (path for pattern in patterns for path in self.folder.glob(pattern))
+        names = (
+            path.relative_to(self.folder).as_posix()
+            for path in found
+            if path.is_file() and path not in self._inputs
+        )
+        self._retired.update(filter(self._is_own, names))
+
+    def _is_own(self, name: str) -> bool:
+        return fingerprint(name, (self.folder / name).read_bytes()) in self._ledger.known
+
     def _check_replaceable(self, name: str, precious: bool) -> None:
         target = self.folder / name
         self._inputs.protect(target)
@@ -92,7 +109,7 @@ class Outputs:
             return
         if precious:
             raise FacespaceError(f"{target} exists. Add --overwrite to replace it.")
-        if fingerprint(name, target.read_bytes()) not in self._ledger.known:
+        if not self._is_own(name):
             raise FacespaceError(
                 f"{target} exists, and this command did not write it as it is now. "
                 "Add --overwrite to replace it, or choose another output."
@@ -130,6 +147,8 @@ class Outputs:
         for name in self._written:
             if (self._stage / name).exists():
                 (self._stage / name).replace(self._target / name)
+        for name in self._retired - self._written.keys():
+            (self._target / name).unlink(missing_ok=True)
 
 
 def write_output(

@@ -11,9 +11,10 @@ from itertools import islice
 from pathlib import Path
 
 from facespace.arrays import Floats
-from facespace.errors import FacespaceError, listing
+from facespace.errors import FacespaceError
 from facespace.formats.names import IMAGE_SUFFIXES, suffix_of
 from facespace.formats.text import decode_text
+from facespace.phrases import listing
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".ext", ".list")
 SPREADSHEET_SUFFIXES = (".xlsx", ".xls", ".ods", ".numbers")

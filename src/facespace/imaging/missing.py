@@ -5,8 +5,9 @@ import logging
 import numpy as np
 
 from facespace.arrays import Floats, Points
-from facespace.errors import FacespaceError, listing
+from facespace.errors import FacespaceError
 from facespace.imaging import similarity
+from facespace.phrases import listing
 
 _log = logging.getLogger(__name__)
 

@@ -1,14 +1,14 @@
 """Piecewise affine warps. Each output pixel is mapped backward once; the edge is replicated."""
 
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 
 from facespace.arrays import Array, Floats, Pixels, Points
 from facespace.errors import FacespaceError
 from facespace.imaging import similarity
-from facespace.imaging.mesh import Mesh, build_hull_mesh, signed_areas
+from facespace.imaging.mesh import Mesh, build_hull_mesh
 from facespace.imaging.scanlines import Raster, Runs
 from facespace.parallel import thread_count
 
@@ -24,8 +24,8 @@ def warp(image: Pixels, source_points: Points, target_points: Points) -> Pixels:
     """The image with what lies at `source_points` moved to `target_points`.
 
     Points are (p, 2) as (x, y) and may lie outside the image; a pair with a missing point is left
-    out. The result has the image's size and type. Both shapes share one mesh, made halfway between
-    them or else on the target. Far from the points, the image follows their shift, turn and scale.
+    out. The result has the image's size and type. Both shapes share one mesh, made on the target or
+    else halfway between them. Far from the points, the image follows their shift, turn and scale.
     """
     image = _checked(np.asarray(image))
     source, target = np.asarray(source_points, float), np.asarray(target_points, float)
@@ -35,18 +35,22 @@ def warp(image: Pixels, source_points: Points, target_points: Points) -> Pixels:
             "give both as (points, 2), in the same order."
         )
     present = np.isfinite(source + target).all(axis=1)
-    source, target = source[present], target[present]
+    source, target = source[present], np.ascontiguousarray(target[present])
     height, width = image.shape[:2]
     if similarity.is_mirrored(source, target):
         image, source = image[:, ::-1], (width - 1, 0) + source * (-1, 1)
+    if len(set(target.view(complex)[:, 0].tolist())) == len(target) > 1:
+        # A shape never folds its own mesh, so every landmark lands in its place.
+        return _warper_onto(target.tobytes(), (width, height)).to_mean(image, source)
+    # The target's own mesh would lose one of any two points that meet, as those of closed lips do.
     halfway = (similarity.align_shapes(source, target) + target) / 2
-    mesh = build_hull_mesh(halfway, (width, height))
-    folds = signed_areas(mesh.vertices(target), mesh.triangles).min() < 1e-9
-    if folds and len(np.unique(target, axis=0)) == len(target):
-        # A landmark inside a fold would miss its place. The target never folds its own mesh,
-        # but that would lose one of any two points that meet, as those of closed lips do.
-        mesh = build_hull_mesh(target, (width, height))
-    return Warper(mesh).between(image, source, target)
+    return Warper(build_hull_mesh(halfway, (width, height))).between(image, source, target)
+
+
+@lru_cache(maxsize=2)
+def _warper_onto(shape: bytes, size: tuple[int, int]) -> "Warper":
+    """Kept, since one face after another is usually warped to the same shape."""
+    return Warper(build_hull_mesh(np.frombuffer(shape).reshape(-1, 2), size))
 
 
 class Warper:

@@ -7,7 +7,7 @@ from contextlib import nullcontext
 import numpy as np
 
 from facespace.arrays import Array, Floats, Indices
-from facespace.errors import FacespaceError, listing
+from facespace.errors import FacespaceError
 from facespace.linear.center import Center
 from facespace.linear.direct import THREADED_SIDE
 from facespace.linear.fisher_axes import averaging_weights, discriminant_axes, discriminant_weights
@@ -16,6 +16,7 @@ from facespace.linear.products import centered_gram, gram_eigen
 from facespace.linear.rows import Rows, as_rows
 from facespace.linear.subspace import Subspace, with_positive_peaks
 from facespace.linear.threads import serial_blas
+from facespace.phrases import listing
 
 # Accuracy is flat from 0.03 to 0.3 on sets that differ in size, pose and lighting. Estimating
 # the amount from the data (oracle approximating shrinkage) did worse with few photos per label.

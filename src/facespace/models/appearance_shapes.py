@@ -6,10 +6,11 @@ import numpy as np
 
 from facespace.arrays import Array, Points
 from facespace.detection.scheme import FOUND_SCHEME
-from facespace.errors import FacespaceError, listing
+from facespace.errors import FacespaceError
 from facespace.faces.faceset import FaceSet
 from facespace.imaging.missing import complete_shape
 from facespace.linear.subspace import Subspace
+from facespace.phrases import listing
 
 log = logging.getLogger(__name__)
 

@@ -3,7 +3,7 @@
 import logging
 from dataclasses import replace
 
-from facespace.errors import FacespaceError, listing
+from facespace.errors import FacespaceError
 from facespace.faces.faceset import FaceSet
 from facespace.faces.loading import prepare
 from facespace.faces.planning import plan, survey
@@ -12,6 +12,7 @@ from facespace.models.crops import crops_of
 from facespace.models.gallery import Entry, Gallery
 from facespace.models.inputs import training_faces
 from facespace.models.photo_inputs import Photos, as_photos
+from facespace.phrases import listing
 
 log = logging.getLogger(__name__)
 

@@ -8,11 +8,12 @@ from typing import TypeAlias
 import numpy as np
 
 from facespace.arrays import Array
-from facespace.errors import FacespaceError, listing
+from facespace.errors import FacespaceError
 from facespace.faces.faceset import FaceSet
 from facespace.faces.loading import load
 from facespace.faces.preparation import Preparation
 from facespace.linear.rows import Rows, as_rows
+from facespace.phrases import listing
 
 log = logging.getLogger(__name__)
 Faces: TypeAlias = FaceSet | Array | Sequence[Array] | str | os.PathLike[str]

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from facespace.errors import FacespaceError, listing
+from facespace.errors import FacespaceError
 from facespace.faces.photos import Photo
 from facespace.faces.preparation import Preparation
 from facespace.faces.preparing import Align
@@ -23,6 +23,7 @@ from facespace.models.matcher import Matcher, describe
 from facespace.models.photo_inputs import Photos, as_photos
 from facespace.models.probing import Probe, probes_in
 from facespace.models.self_test import self_test
+from facespace.phrases import counted, listing
 
 _SHOWN_PEOPLE = 40
 # No texture comes near this similarity to an enrolled person.
@@ -151,7 +152,7 @@ class Recognizer:
         people, photos = len(self.people), len(self.gallery.labels)
         return (
             f"A recognizer of {people:,} {'person' if people == 1 else 'people'} from "
-            f"{photos:,} photo{'s' * (photos != 1)} ({self.preparation})."
+            f"{counted(photos, 'photo')} ({self.preparation})."
         )
 
     def self_test(self) -> str:

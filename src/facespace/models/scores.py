@@ -6,11 +6,12 @@ import re
 import numpy as np
 
 from facespace.arrays import Floats
-from facespace.errors import FacespaceError, listing
+from facespace.errors import FacespaceError
 from facespace.faces.faceset import FaceSet
 from facespace.formats.tables import Table, encode_csv, heading_key, read_table
 from facespace.models.appearance import AppearanceModel
 from facespace.models.face_model import FaceModel
+from facespace.phrases import listing
 
 _AXIS = re.compile(r"(axis|shape|appearance)\d+(sd)?")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from facespace.errors import listing
 from facespace.models.calibration import Calibration
+from facespace.phrases import listing
 
 _ENOUGH_PHOTOS = 5
 _ENOUGH_PEOPLE = 10

@@ -10,6 +10,7 @@ from facespace.faces.faceset import FaceSet
 from facespace.faces.loading import load
 from facespace.formats.outputs import Outputs, StrPath
 from facespace.models.face_model import DEFAULT_COMPONENTS
+from facespace.phrases import counted
 from facespace.report.document import Document, Section, Unsupported
 from facespace.report.layout import lay_out
 from facespace.report.options import TITLE, Options, section_ids
@@ -18,7 +19,6 @@ from facespace.report.results import csv_files, results_json
 from facespace.report.schedule import build_sections
 from facespace.report.study import Study, reduced
 from facespace.report.templating import render
-from facespace.report.wording import counted
 
 log = logging.getLogger(__name__)
 
@@ -81,6 +81,7 @@ def write_report(
     study.check_options()
     inputs += unlabeled.photos.files if unlabeled else []
     with Outputs(folder, overwrite=overwrite, inputs=inputs) as outputs:
+        outputs.retire("tables/*.csv", "report.pdf")
         document = compose(study, command or _python_call(options))
         sections = lay_out(document)
         html = render("page.html", document=document, sections=sections)
@@ -89,8 +90,6 @@ def write_report(
         for name, data in csv_files(document):
             outputs.write(name, data)
         paper = outputs.write("report.pdf", render_pdf(document, sections)) if pdf else None
-    if not pdf and Path(folder, "report.pdf").exists():
-        log.warning("%s is from an earlier run. --pdf renews it.", Path(folder, "report.pdf"))
     return Report(page, results, paper, list(document.sections), dict(document.left_out))
 
 

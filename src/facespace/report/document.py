@@ -11,7 +11,7 @@ from typing import Any, Literal, TypeAlias
 
 from facespace.arrays import Array, Pixels
 from facespace.errors import FacespaceError
-from facespace.report.wording import left_out_lines
+from facespace.report.left_out import left_out_lines
 
 Values: TypeAlias = Sequence[float] | Array
 # About 60, 90 and 200 pixels wide on a wide page.

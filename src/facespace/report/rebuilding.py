@@ -7,9 +7,9 @@ from facespace.evaluation.reconstruction import rebuilt
 from facespace.faces.faceset import FaceSet
 from facespace.models.appearance import AppearanceModel
 from facespace.models.face_model import FaceModel
+from facespace.phrases import counted
 from facespace.report.document import Block, Gallery, Numbers, Picture
 from facespace.report.study import MOST_DRAWN, sampling_note, spread
-from facespace.report.wording import counted
 
 
 def beside_originals(

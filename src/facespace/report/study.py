@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from facespace.arrays import Array, Floats, Indices
-from facespace.errors import FacespaceError, listing
+from facespace.errors import FacespaceError
 from facespace.faces.faceset import FaceSet
 from facespace.faces.matching import Matcher
 from facespace.faces.splits import DEFAULT_SPLIT, fold_indices
 from facespace.linear.pca import components_for, pca, spectrum
 from facespace.models.face_model import FaceModel
+from facespace.phrases import counted, listing
 from facespace.report.document import Note, Unsupported
 from facespace.report.options import Options
-from facespace.report.wording import counted
 
 if TYPE_CHECKING:
     from facespace.models.appearance import AppearanceModel

@@ -9,9 +9,10 @@ from PIL import Image
 
 from facespace import __version__
 from facespace.arrays import to_uint8
-from facespace.errors import FacespaceError, listing
+from facespace.errors import FacespaceError
 from facespace.formats.outputs import Outputs
 from facespace.parallel import map_threads
+from facespace.phrases import listing
 from facespace.stimuli.results import Stimuli, StrPath, encode_settings
 
 FPS = 10.0

@@ -3,11 +3,12 @@
 import numpy as np
 
 from facespace.arrays import Floats
-from facespace.errors import FacespaceError, listing
+from facespace.errors import FacespaceError
 from facespace.formats.landmarks.record import Landmarks
 from facespace.models.appearance import AppearanceModel
 from facespace.models.file import Model
 from facespace.models.scores import axis_names
+from facespace.phrases import listing
 from facespace.stimuli.results import Stimulus
 
 

@@ -6,12 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from facespace.arrays import Floats, Points
-from facespace.errors import FacespaceError, listing
+from facespace.errors import FacespaceError
 from facespace.faces.preparation import parse_size
 from facespace.formats.landmarks.record import Size
 from facespace.imaging import similarity
 from facespace.imaging.mask import face_outline
 from facespace.imaging.resample import warp_affine
+from facespace.phrases import listing
 from facespace.stimuli.alignment import Alignment, common_size, fit, fitting, mean_shape
 from facespace.stimuli.results import Drawn, Recipe, Settings, Stimuli
 from facespace.stimuli.subjects import Subjects, subjects

@@ -6,10 +6,11 @@ from functools import partial
 import numpy as np
 
 from facespace.arrays import Points
-from facespace.errors import FacespaceError, listing
+from facespace.errors import FacespaceError
 from facespace.formats.images import with_color
 from facespace.imaging.mask import face_mask
 from facespace.imaging.warp import Warper
+from facespace.phrases import listing
 from facespace.stimuli.alignment import Alignment, fit
 from facespace.stimuli.blending import Blend
 from facespace.stimuli.framing import moved

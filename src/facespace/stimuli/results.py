@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias, overload
 
 from facespace import __version__
 from facespace.arrays import Pixels, Points, to_uint8
-from facespace.errors import FacespaceError, listing
+from facespace.errors import FacespaceError
 from facespace.faces.photos import Skipped
 from facespace.formats.images import encode_png
 from facespace.formats.landmarks.files import encode_landmarks
@@ -17,6 +17,7 @@ from facespace.formats.landmarks.record import Landmarks, Size
 from facespace.formats.names import image_stem
 from facespace.formats.outputs import Outputs, mirrored
 from facespace.parallel import map_threads
+from facespace.phrases import listing
 
 StrPath: TypeAlias = str | os.PathLike[str]
 Settings: TypeAlias = dict[str, Any]

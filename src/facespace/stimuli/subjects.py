@@ -10,13 +10,14 @@ from typing import TypeAlias
 
 import numpy as np
 
-from facespace.errors import FacespaceError, listing
+from facespace.errors import FacespaceError
 from facespace.faces.faceset import FaceSet
 from facespace.faces.locating import NoFaceError, locate
 from facespace.faces.opening import open_photos
 from facespace.faces.photos import Photo, PhotoSet
 from facespace.formats.landmarks.record import Landmarks
 from facespace.imaging.missing import fill_missing
+from facespace.phrases import listing
 from facespace.stimuli.results import Drawn, Recipe, Stimuli, Stimulus, StrPath
 
 _Part: TypeAlias = StrPath | Photo | PhotoSet | FaceSet | Stimulus | Stimuli

@@ -10,10 +10,10 @@ from pathlib import PurePosixPath
 from facespace.cli import options
 from facespace.cli.models import write_pictures
 from facespace.cli.outcome import Outcome
-from facespace.cli.text import counted
 from facespace.evaluation.reconstruction import spans
 from facespace.formats.landmarks.files import encode_landmarks
 from facespace.formats.outputs import Outputs, mirrored
+from facespace.phrases import counted
 
 EXAMPLE = "facespace align photos/ --color --size 208x256 -o aligned"
 

@@ -19,7 +19,9 @@ facespace average people/ --by label -o averages
 
 
 def configure(parser: ArgumentParser) -> None:
-    options.add_data(parser, prepare=False)
+    options.add_data(
+        parser, prepare=False, by="make one average per value of this column, or per `label`"
+    )
     options.add_output(
         parser, "PNG|DIR", "a PNG file; with --by, a folder for an average per value"
     )

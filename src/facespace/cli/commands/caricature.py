@@ -20,7 +20,11 @@ facespace caricature anna.jpg --average female.png --amount -50%,50% -o anna
 
 
 def configure(parser: ArgumentParser) -> None:
-    options.add_data(parser, prepare=False)
+    options.add_data(
+        parser,
+        prepare=False,
+        by="compare each face with the average of its own group in this column",
+    )
     options.add_output(parser, "DIR", "the folder for the caricatures")
     parser.add_argument(
         "--average", metavar="FACE", help="an image, or a set to average (default: DATA's average)"

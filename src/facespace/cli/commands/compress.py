@@ -6,10 +6,10 @@ from statistics import fmean
 from facespace.cli import options
 from facespace.cli.models import add_model, load_fitted
 from facespace.cli.outcome import Outcome
-from facespace.cli.text import counted
 from facespace.codec.coding import SUFFIX, Codec, checked_size
 from facespace.codec.rivals import psnr
 from facespace.formats.outputs import Outputs, mirrored
+from facespace.phrases import counted
 
 EXAMPLE = "facespace compress faces.facespace photos/ --bytes 128 -o small"
 

@@ -9,13 +9,13 @@ from pathlib import Path
 from facespace.cli import options
 from facespace.cli.models import add_model, load_fitted
 from facespace.cli.outcome import Outcome
-from facespace.cli.text import counted
 from facespace.codec.coding import SUFFIX, Codec
 from facespace.errors import FacespaceError
 from facespace.formats.images import encode_png
 from facespace.formats.members import Member, list_members
 from facespace.formats.names import natural_key, printable, suffix_of
 from facespace.formats.outputs import Outputs
+from facespace.phrases import counted
 from facespace.progress import track
 
 log = logging.getLogger(__name__)

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from facespace.cli import options
 from facespace.cli.outcome import Outcome
-from facespace.cli.text import counted
 from facespace.errors import FacespaceError
+from facespace.phrases import counted
 
 if TYPE_CHECKING:
     from facespace.faces.photos import PhotoSet

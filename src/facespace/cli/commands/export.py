@@ -14,9 +14,10 @@ from facespace.arrays import Array
 from facespace.cli import options
 from facespace.cli.models import add_model, load_fitted
 from facespace.cli.outcome import Outcome
-from facespace.errors import FacespaceError, listing
+from facespace.errors import FacespaceError
 from facespace.formats.outputs import write_output
 from facespace.models.exporting import exported_arrays
+from facespace.phrases import listing
 
 EXAMPLE = "facespace export eigen.facespace -o eigen.mat"
 

@@ -7,7 +7,7 @@ from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
 from facespace.cli.outcome import Outcome
-from facespace.cli.text import counted
+from facespace.phrases import counted
 
 if TYPE_CHECKING:
     from facespace.models.recognizer import Recognizer

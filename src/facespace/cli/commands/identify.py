@@ -44,6 +44,8 @@ def run(args: Namespace) -> Outcome:
     from facespace.models.self_test import NAMES_NOBODY
 
     model = load_recognizer(args.model)
+    # Faces are always searched for, so landmark files beside the photos must not get in the way.
+    args.landmarks = ["auto"]
     photos = options.open_data(args)
     answers = model.identify_all(photos, top=args.top, closed_set=args.closed_set, align=args.align)
     if model.threshold is None and not args.closed_set:

@@ -7,11 +7,10 @@ from pathlib import Path
 from facespace.cli import options
 from facespace.cli.models import describe
 from facespace.cli.outcome import Outcome
-from facespace.cli.text import counted
-from facespace.errors import listing
 from facespace.formats.container import is_container
 from facespace.formats.names import natural_key
 from facespace.models.file import load_model
+from facespace.phrases import counted, listing
 
 EXAMPLE = """
 facespace info photos/ --labels people.csv

@@ -9,13 +9,13 @@ from pathlib import PurePosixPath
 from facespace.arrays import Pixels
 from facespace.cli import options
 from facespace.cli.outcome import Outcome
-from facespace.cli.text import counted
-from facespace.errors import FacespaceError, listing
+from facespace.errors import FacespaceError
 from facespace.faces.locating import SEARCH_SIDE, NoFaceError, locate
 from facespace.faces.photos import Photo
 from facespace.faces.sheets import ContactSheets, marked_thumbnail
 from facespace.formats.landmarks.files import FORMATS, encode_landmarks
 from facespace.formats.outputs import Outputs, mirrored
+from facespace.phrases import counted, listing
 
 EXAMPLE = """
 facespace landmarks photos/ -o points
@@ -24,7 +24,7 @@ facespace landmarks photos/ --landmarks points --format tem -o for-webmorph
 
 
 def configure(parser: ArgumentParser) -> None:
-    options.add_data(parser, prepare=False)
+    options.add_data(parser, prepare=False, by=None)
     options.add_output(parser, "DIR", "the folder for the landmark files and contact sheets")
     parser.add_argument(
         "--format",

@@ -17,7 +17,7 @@ facespace mask photos/ --align procrustes --crop --equal-luminance -o stimuli
 
 
 def configure(parser: ArgumentParser) -> None:
-    options.add_data(parser, prepare=False)
+    options.add_data(parser, prepare=False, by=None)
     options.add_output(parser, "DIR", "the folder for the masked faces")
     parser.add_argument(
         "--background",

@@ -8,9 +8,9 @@ from argparse import ArgumentParser, Namespace
 from facespace.cli import options
 from facespace.cli.models import add_model, load_fitted
 from facespace.cli.outcome import Outcome
-from facespace.cli.text import counted
 from facespace.formats.outputs import write_output
 from facespace.models.scores import encode_scores
+from facespace.phrases import counted
 
 EXAMPLE = "facespace project eigen.facespace photos/ --labels ratings.csv -o scores.csv"
 

@@ -8,10 +8,10 @@ import numpy as np
 from facespace.cli import options
 from facespace.cli.models import add_model, load_fitted, write_pictures
 from facespace.cli.outcome import Outcome
-from facespace.cli.text import counted
 from facespace.evaluation.reconstruction import landmark_distance, rebuilt, with_fewer_axes
 from facespace.formats.outputs import Outputs, mirrored
 from facespace.models.appearance import AppearanceModel
+from facespace.phrases import counted
 
 EXAMPLE = "facespace reconstruct eigen.facespace photos/ --components 20 --split last:2 -o rebuilt"
 

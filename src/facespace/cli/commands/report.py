@@ -11,8 +11,8 @@ from facespace.cli import options
 from facespace.cli.outcome import Outcome
 from facespace.cli.unlabeled import add_unlabeled, read_with_unlabeled
 from facespace.errors import FacespaceError
+from facespace.report.left_out import left_out_lines
 from facespace.report.options import SECTIONS, TITLE, section_ids
-from facespace.report.wording import left_out_lines
 
 if TYPE_CHECKING:
     from facespace.faces.faceset import FaceSet

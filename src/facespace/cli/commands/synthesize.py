@@ -10,11 +10,11 @@ from argparse import ArgumentParser, Namespace
 from facespace.cli import options
 from facespace.cli.models import add_model, load_fitted, write_pictures
 from facespace.cli.outcome import Outcome
-from facespace.cli.text import counted
 from facespace.errors import FacespaceError
 from facespace.evaluation.reconstruction import spans, with_fewer_axes
 from facespace.formats.outputs import Outputs, mirrored
 from facespace.models.scores import read_scores
+from facespace.phrases import counted
 
 EXAMPLE = """
 facespace synthesize appearance.facespace --count 20 --components 10 --shape-components 10 -o new

@@ -8,7 +8,8 @@ from argparse import ArgumentParser, Namespace
 
 from facespace.cli import options, stimulus_options
 from facespace.cli.outcome import Outcome
-from facespace.errors import FacespaceError, listing
+from facespace.errors import FacespaceError
+from facespace.phrases import listing
 from facespace.stimuli.averaging import groups
 from facespace.stimuli.results import Stimuli
 from facespace.stimuli.subjects import open_subjects
@@ -22,7 +23,7 @@ facespace transform photos/ --model faces.facespace --axis shape_3 --amount -2,2
 
 
 def configure(parser: ArgumentParser) -> None:
-    options.add_data(parser, prepare=False)
+    options.add_data(parser, prepare=False, by="the column of which --from and --to are two values")
     options.add_output(parser, "DIR", "the folder for the transformed faces")
     group = parser.add_argument_group("direction")
     group.add_argument("--from", dest="start", metavar="FACE", help="an image, or a set to average")

@@ -9,6 +9,7 @@ from facespace.imaging.mask import face_mask
 from facespace.imaging.montage import stretch
 from facespace.models.appearance import AppearanceModel
 from facespace.models.face_model import FaceModel
+from facespace.phrases import counted
 from facespace.report.document import (
     Axis,
     Block,
@@ -25,7 +26,6 @@ from facespace.report.document import (
 from facespace.report.rebuilding import beside_originals
 from facespace.report.sections.shape import DEVIATIONS, FEW_COMPONENTS, mode_caption
 from facespace.report.study import Study
-from facespace.report.wording import counted
 
 EIGENFACES_DRAWN = 20
 MOST_PAIRS = 40

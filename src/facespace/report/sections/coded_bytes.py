@@ -11,6 +11,7 @@ from facespace.codec.coding import Codec
 from facespace.faces.faceset import FaceSet
 from facespace.models.appearance import AppearanceModel
 from facespace.models.face_model import DEFAULT_COMPONENTS, FaceModel
+from facespace.phrases import counted
 from facespace.report.document import (
     Axis,
     Block,
@@ -26,7 +27,6 @@ from facespace.report.document import (
     Unsupported,
 )
 from facespace.report.study import Study, spread
-from facespace.report.wording import counted
 
 SIZES = (16, 64, 256, 1024)
 OURS = "facespace"

@@ -9,6 +9,7 @@ from facespace.arrays import Array, Floats, Indices
 from facespace.faces.faceset import FaceSet
 from facespace.linear.subspace import Subspace
 from facespace.models.face_model import FaceModel
+from facespace.phrases import counted, joined
 from facespace.report.document import (
     Axis,
     Block,
@@ -27,7 +28,6 @@ from facespace.report.document import (
 from facespace.report.rebuilding import beside_originals
 from facespace.report.sections import coded_bytes, one_face
 from facespace.report.study import Study, component_steps, spread
-from facespace.report.wording import counted, joined
 
 log = logging.getLogger(__name__)
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from facespace.imaging.montage import stretch
+from facespace.phrases import counted
 from facespace.report.document import (
     Axis,
     Block,
@@ -18,7 +19,6 @@ from facespace.report.document import (
     Text,
 )
 from facespace.report.study import MOST_DRAWN, Study, component_steps, sampling_note
-from facespace.report.wording import counted
 
 ROWS_IN_FULL = 12
 

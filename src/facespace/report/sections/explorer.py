@@ -12,12 +12,12 @@ import numpy as np
 from facespace.arrays import Array, Floats, to_uint8
 from facespace.faces.faceset import FaceSet
 from facespace.linear.subspace import Subspace
+from facespace.phrases import counted
 from facespace.report.assets import COARSE, encode_picture
 from facespace.report.charts import MOST_KEYS, series_color
 from facespace.report.document import Explorer, Numbers, Section, Text, Unsupported
 from facespace.report.options import Options
 from facespace.report.study import Study, reduced, sampling_note, spread
-from facespace.report.wording import counted
 
 if TYPE_CHECKING:
     from facespace.models.appearance import AppearanceModel

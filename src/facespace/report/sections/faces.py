@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from facespace.arrays import Indices
 from facespace.faces.faceset import FaceSet
+from facespace.phrases import counted
 from facespace.report.document import (
     Block,
     Gallery,
@@ -17,7 +18,6 @@ from facespace.report.document import (
     Text,
 )
 from facespace.report.study import Study, sampling_note, spread
-from facespace.report.wording import counted
 
 MOST_IN_MONTAGE = 400
 MOST_LISTED = 1000

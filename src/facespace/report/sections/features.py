@@ -9,6 +9,7 @@ from facespace.evaluation.recipe import DEFAULT_VARIANCE
 from facespace.faces.faceset import FaceSet
 from facespace.imaging.montage import stretch
 from facespace.linear.discriminant import DEFAULT_SHRINKAGE, fit_discriminant, label_codes
+from facespace.phrases import counted
 from facespace.report.comparison import NEIGHBORS, Comparison, Entry, compare
 from facespace.report.document import (
     Axis,
@@ -33,7 +34,6 @@ from facespace.report.scoring import (
     require_labels,
 )
 from facespace.report.study import Study, sampling_note
-from facespace.report.wording import counted
 
 MOST_FACES = 1500
 MOST_LEFT_OUT = 800

@@ -7,6 +7,7 @@ import numpy as np
 from facespace.arrays import Array, Floats, Pixels
 from facespace.faces.sample import SAMPLE_ORIGIN
 from facespace.imaging.montage import stretch
+from facespace.phrases import counted, joined
 from facespace.report.contrast import Divide, Plane
 from facespace.report.document import (
     Axis,
@@ -30,7 +31,6 @@ from facespace.report.document import (
 from facespace.report.groupings import Grouping, groupings
 from facespace.report.scoring import accuracy_table, duplicates_note, needing_variety
 from facespace.report.study import Study, spread
-from facespace.report.wording import counted, joined
 
 MOST_GROUPINGS = 3
 MOST_PLACED = 1000

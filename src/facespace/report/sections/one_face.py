@@ -4,6 +4,7 @@ import numpy as np
 
 from facespace.imaging.montage import stretch
 from facespace.linear.subspace import Subspace
+from facespace.phrases import counted
 from facespace.report.document import (
     Axis,
     Bars,
@@ -16,7 +17,6 @@ from facespace.report.document import (
     Text,
 )
 from facespace.report.study import Study
-from facespace.report.wording import counted
 
 TERMS_DRAWN = 7
 MOST_BARS = 50

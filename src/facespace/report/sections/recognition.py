@@ -10,6 +10,7 @@ from facespace.faces.faceset import FaceSet
 from facespace.faces.splits import Fold
 from facespace.linear.discriminant import label_codes
 from facespace.linear.pca import components_for
+from facespace.phrases import counted
 from facespace.report.document import (
     Axis,
     Block,
@@ -35,7 +36,6 @@ from facespace.report.scoring import (
     require_labels,
 )
 from facespace.report.study import MOST_DRAWN, Study, component_steps, sampling_note, spread
-from facespace.report.wording import counted
 
 MOST_TRAINING = 2400
 MOST_TESTED = 1000

@@ -8,6 +8,7 @@ from facespace.faces.faceset import FaceSet
 from facespace.formats.images import resize
 from facespace.imaging.drawing import draw_points, draw_shape
 from facespace.models.appearance import AppearanceModel
+from facespace.phrases import counted
 from facespace.report.document import (
     Axis,
     Block,
@@ -23,7 +24,6 @@ from facespace.report.document import (
     Text,
 )
 from facespace.report.study import Study, component_steps
-from facespace.report.wording import counted
 
 MODES = 5
 DEVIATIONS = 2

@@ -1,10 +1,10 @@
 """Faces of people who do not exist, drawn at random from the model of shape and appearance."""
 
 from facespace.arrays import to_uint8
+from facespace.phrases import counted
 from facespace.report.document import Gallery, Note, Numbers, Picture, Section, Text
 from facespace.report.sections.shape import FEW_COMPONENTS
 from facespace.report.study import Study
-from facespace.report.wording import counted
 
 COUNT = 20
 

@@ -1,16 +1,8 @@
-"""Numbers and lists as they read in a sentence."""
+"""The lines on sections that were left out, for the page and the terminal."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
-
-def counted(count: int, noun: str) -> str:
-    """`1 face` or `1,200 faces`."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def joined(words: Sequence[str]) -> str:
-    """`a, b and c`."""
-    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+from facespace.phrases import joined
 
 
 def left_out_lines(left_out: Mapping[str, str]) -> list[str]:

@@ -3,9 +3,6 @@ from . import textbook as textbook
 from .codec.coding import Codec as Codec
 from .codec.coding import compress as compress
 from .codec.coding import decompress as decompress
-from .codec.coding import Codec as Codec
-from .codec.coding import compress as compress
-from .codec.coding import decompress as decompress
 from .errors import FacespaceError as FacespaceError
 from .evaluation.evaluate import evaluate as evaluate
 from .evaluation.result import Evaluation as Evaluation

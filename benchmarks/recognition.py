@@ -40,12 +40,18 @@ def run() -> Iterator[Row]:
     yield errors("Yale B, random:3", yale, "random:3")
     yield errors("ece417, first:5", fs.load(data("ece417")), "first:5", 4)
     yield errors("ece417_lfwsub, loo", fs.load(data("ece417_lfwsub")), "loo", 11)
+    tight = fs.load(data("mat/olivettifaces.mat")).images
+    yield errors(
+        "ORL as tight 64x64 crops, first:1", fs.FaceSet.from_arrays(tight, orl.labels), "first:1"
+    )
     news, whole = fs.load(data("lfw")), fs.load(data("lfw"), align="never")
     yield errors("News photos (LFW), first:10", news, "first:10", 9, peer_faces=whole)
     yield errors("The same, OpenCV given our aligned crops", news, "first:10")
     yield open_set(news, people=3, splits=20, photos=10, name="news photos (LFW)")
     photo = data("lfw/Tony_Blair/Tony_Blair_0003.jpg")
-    yield start_up("an uncropped photo", fs.enroll(news), photo.read_bytes())
+    yield start_up("an uncropped 250x250 photo", fs.enroll(news), photo.read_bytes())
+    portrait = data("london/neutral_front/001_03.jpg")
+    yield start_up("a 1350x1350 photo", fs.enroll(news), portrait.read_bytes())
 
 
 def errors(

@@ -23,7 +23,7 @@ from scipy.spatial import Delaunay
 from skimage.transform import PiecewiseAffineTransform
 from skimage.transform import warp as skimage_warp
 
-from benchmarks.harness import Row, data, race, seconds
+from benchmarks.harness import Row, data, duration, race, seconds
 from facespace.arrays import Array, Pixels, Points
 from facespace.formats.landmarks.files import parse_landmarks
 from facespace.imaging.mesh import build_mesh
@@ -56,11 +56,20 @@ def _compare(title: str, photos: Iterator[Path], files: Iterator[Path]) -> Itera
     yield race(f"To the mean shape, {title}", ours, fixed, 5)
     ours = seconds(lambda: warp(image, source, mean))
     yield race(f"The same through `fs.warp`, {title}", ours, fixed, 5)
+    if np.prod(photo.size) > MENPO_MOST_PIXELS:
+        yield _floor(title, image, warper.coordinates(source, mean))
     free = _time(peers.to_any(source, targets))
     ours = seconds(lambda: warper.between(image, source, next(targets)))
     yield race(f"To any shape, {title}", ours, free, 2)
     ours = seconds(lambda: warp(image, source, next(targets)))
     yield race(f"The same through `fs.warp`, {title}", ours, free, 2)
+
+
+def _floor(title: str, image: Pixels, coordinates: Array) -> Row:
+    """What sampling costs, with the map from pixel to pixel given."""
+    x, y = coordinates
+    took = seconds(lambda: cv2.remap(image, x, y, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE))
+    return Row(f"Sampling alone, {title}", "", f"`cv2.remap` {duration(took)}")
 
 
 def _time(works: dict[str, Callable[[], object]]) -> dict[str, float]:

@@ -1,5 +1,5 @@
 """`python -m facespace`."""
 
-from facespace.cli.main import main
+from facespace.cli.main import program
 
-raise SystemExit(main())
+raise SystemExit(program())

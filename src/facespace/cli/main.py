@@ -1,6 +1,7 @@
 """Parse a command line, run the command, and print its outcome or its error."""
 
 import argparse
+import gc
 import os
 import shlex
 import sys
@@ -81,6 +82,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 130
     except SystemExit as stop:
         return int(stop.code or 0)
+
+
+def program() -> int:
+    """`main` for a process of its own, which can spare the collector its work at start and exit."""
+    gc.set_threshold(20_000)
+    code = main()
+    gc.freeze()
+    return code
 
 
 def _run(name: str, arguments: list[str]) -> int:

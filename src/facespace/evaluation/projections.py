@@ -17,11 +17,20 @@ from facespace.linear.subspace import Subspace
 
 
 class Projections:
-    """The scores of `rows` under `recipes` that are fitted on `train`. Recipes share their fits."""
+    """The scores of `rows` under `recipes` that are fitted on `train`. Recipes share their fits.
+
+    `random` holds the random scores by seed. Nothing in them is fitted, so folds may share it.
+    """
 
     def __init__(
-        self, rows: Rows, codes: Indices, train: Indices, recipes: Sequence[Recipe]
+        self,
+        rows: Rows,
+        codes: Indices,
+        train: Indices,
+        recipes: Sequence[Recipe],
+        random: dict[int, Array],
     ) -> None:
+        self._random = random
         self._rows, self._codes, self._train = rows, codes, train
         self._cuts = [recipe.cut for recipe in recipes if recipe.cut]
         self._discriminants: dict[tuple[Cut | None, float | None], Array] = {}
@@ -33,7 +42,7 @@ class Projections:
             return self._rows
         if recipe.method == "random":
             count = len(self._variances(recipe.cut)) if recipe.cut else recipe.components
-            return ArrayRows(random_scores(self._rows, count or 1, recipe.seed))
+            return ArrayRows(self._random_scores(count or 1, recipe.seed))
         if recipe.cut and recipe.method == "eigen":
             return ArrayRows(self._principal_scores(recipe.cut))
         key = recipe.cut, recipe.shrinkage
@@ -43,6 +52,13 @@ class Projections:
             fitted = fit_discriminant(rows.take(train), self._codes[train], recipe.shrinkage)
             self._discriminants[key] = _project(rows, fitted)
         return ArrayRows(self._discriminants[key][:, : recipe.components])
+
+    def _random_scores(self, count: int, seed: int) -> Array:
+        if seed not in self._random or self._random[seed].shape[1] < count:
+            # A few axes to spare serve the other folds, whose counts differ a little.
+            spared = max(count, min(count + count // 16, self._rows.shape[1]))
+            self._random[seed] = random_scores(self._rows, spared, seed)
+        return self._random[seed][:, :count]
 
     @cached_property
     def _principal(self) -> Subspace:

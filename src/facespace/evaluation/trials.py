@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from facespace.arrays import Indices
+from facespace.arrays import Array, Indices
 from facespace.evaluation.classifiers import classify
 from facespace.evaluation.projections import Projections, random_scores
 from facespace.evaluation.recipe import Recipe
@@ -92,15 +92,22 @@ def tested_faces(folds: Sequence[Fold], count: int) -> Indices:
     return np.sort(np.concatenate([test for _, test in folds]))
 
 
-def _fit(vectors: Vectors, codes: Indices, train: Indices, recipes: list[Recipe]) -> Projections:
-    rows = vectors if isinstance(vectors, Rows) else vectors(train)
-    return Projections(rows, codes, train, recipes)
+def _fit(
+    vectors: Vectors,
+    codes: Indices,
+    train: Indices,
+    recipes: list[Recipe],
+    random: dict[int, Array],
+) -> Projections:
+    if isinstance(vectors, Rows):
+        return Projections(vectors, codes, train, recipes, random)
+    return Projections(vectors(train), codes, train, recipes, {})
 
 
 def _search_once(vectors: Vectors, codes: Indices, groups: _Groups) -> _Found:
     if not groups:
         return
-    projections = _fit(vectors, codes, np.arange(len(codes)), list(groups))
+    projections = _fit(vectors, codes, np.arange(len(codes)), list(groups), {})
     for recipe, neighbors in groups.items():
         scores = projections.scores(recipe)
         yield recipe, match_others(scores, codes, neighbors), np.array([scores.shape[1]])
@@ -147,12 +154,13 @@ def _refit(
         return
     leaky = [recipe for recipe in groups if recipe.fit_on_all]
     honest = [recipe for recipe in groups if not recipe.fit_on_all]
-    fits = {True: _fit(vectors, codes, np.arange(len(codes)), leaky)} if leaky else {}
+    random: dict[int, Array] = {}
+    fits = {True: _fit(vectors, codes, np.arange(len(codes)), leaky, random)} if leaky else {}
     matches = {recipe: np.empty((len(groups[recipe]), len(tested)), np.intp) for recipe in groups}
     components = defaultdict(list)
     for train, test in track(folds, "Testing folds", len(folds)):
         if honest:
-            fits[False] = _fit(vectors, codes, train, honest)
+            fits[False] = _fit(vectors, codes, train, honest, random)
         for recipe, neighbors in groups.items():
             scores = fits[recipe.fit_on_all].scores(recipe)
             chosen = classify(

@@ -5,7 +5,6 @@ clean. A file that was edited since no longer matches. Losing the record is safe
 asks for `--overwrite`.
 """
 
-import hashlib
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -28,6 +27,8 @@ def writing_as(command: str) -> Iterator[None]:
 
 def fingerprint(name: str, data: bytes) -> str:
     """A checksum of a file's name and content."""
+    import hashlib
+
     digest = hashlib.sha256(os.fsencode(name) + b"\0")
     digest.update(data)
     return digest.hexdigest()[:24]

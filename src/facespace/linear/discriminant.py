@@ -11,8 +11,9 @@ from facespace.errors import FacespaceError
 from facespace.linear.center import Center
 from facespace.linear.direct import THREADED_SIDE
 from facespace.linear.fisher_axes import averaging_weights, discriminant_axes, discriminant_weights
-from facespace.linear.pca import combine_rows, pca
-from facespace.linear.products import centered_gram, gram_eigen
+from facespace.linear.pca import pca
+from facespace.linear.products import centered_gram, combine_rows, gram_eigen
+from facespace.linear.rank import ALL_THE_SAME
 from facespace.linear.rows import Rows, as_rows
 from facespace.linear.subspace import Subspace, with_positive_peaks
 from facespace.linear.threads import serial_blas
@@ -105,7 +106,7 @@ def _through_gram(rows: Rows, codes: Indices, shrinkage: float, components: int 
     center, width = Center.of(rows), rows.shape[1]
     gram = centered_gram(rows, center)
     if gram.trace() <= 0:
-        raise FacespaceError("The faces are all the same. Give at least two that differ.")
+        raise FacespaceError(ALL_THE_SAME)
     if shrinkage >= SOLVABLE_SHRINKAGE:
         weights = discriminant_weights(gram, codes, shrinkage, width)[:components]
     else:

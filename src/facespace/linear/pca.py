@@ -12,12 +12,11 @@ from facespace.arrays import Array, Floats
 from facespace.errors import FacespaceError
 from facespace.linear.center import Center
 from facespace.linear.direct import Axes, DirectSolver, precision_of
-from facespace.linear.products import combine_rows
 from facespace.linear.rows import Rows, as_rows
 from facespace.linear.subspace import Subspace, with_positive_peaks
 from facespace.linear.wanted import Wanted, check_request, components_for
 
-__all__ = ["combine_rows", "components_for", "pca", "spectrum"]
+__all__ = ["components_for", "pca", "spectrum"]
 
 # Up to this many faces or pixels, whichever are fewer, the matrix of products is always formed.
 DIRECT_SIDE = 5000

@@ -8,6 +8,7 @@ import numpy as np
 from facespace.arrays import Array, Floats, Indices
 from facespace.errors import FacespaceError
 from facespace.linear.products import centered_gram, gram_eigen
+from facespace.linear.rank import ALL_THE_SAME
 from facespace.linear.rows import Rows, as_rows
 
 
@@ -33,7 +34,7 @@ class Span:
         gram = centered_gram(rows)
         values, vectors = gram_eigen(gram)
         if not len(values):
-            raise FacespaceError("The faces are all the same. Give at least two that differ.")
+            raise FacespaceError(ALL_THE_SAME)
         halves = np.diag(gram) / 2
         same = halves[:, None] - gram + halves <= np.finfo(float).eps * values[0]
         return cls(

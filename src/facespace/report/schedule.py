@@ -15,16 +15,7 @@ from facespace.progress import track
 from facespace.report.document import Section, Unsupported
 from facespace.report.study import Study
 
-# `features` comes first among these, since it needs landmarks only at its end.
-USING_LANDMARKS = (
-    "features",
-    "compression",
-    "shape",
-    "appearance",
-    "synthesis",
-    "groups",
-    "explorer",
-)
+USING_LANDMARKS = ("compression", "shape", "appearance", "synthesis", "groups", "explorer")
 # Up to this many pixel values the products are small, and BLAS threads only wait for each other:
 # on a busy machine they make a report several times slower.
 MOST_VALUES_ON_ONE_THREAD = 2**23

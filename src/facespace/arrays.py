@@ -1,4 +1,4 @@
-"""Names for the array types in signatures."""
+"""Names for the array types in signatures, and the plainest helpers for arrays."""
 
 from typing import Any, TypeAlias
 
@@ -12,6 +12,8 @@ Indices: TypeAlias = NDArray[np.integer[Any]]
 Pixels: TypeAlias = NDArray[Any]
 # (..., points, 2) as (x, y), with (0, 0) at the center of the top-left pixel. Missing is NaN.
 Points: TypeAlias = NDArray[np.floating[Any]]
+# An image's (width, height): the reverse of its array's shape.
+Size: TypeAlias = tuple[int, int]
 
 
 def to_uint8(pixels: Pixels) -> NDArray[np.uint8]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from facespace.arrays import Floats, Points
+from facespace.arrays import Floats, Points, Size
 from facespace.errors import FacespaceError
 
 # Shares of the face's size, which is the square root of its area.
@@ -25,7 +25,7 @@ _FRACTION_BITS = 8
 
 
 def face_mask(
-    points: Points, size: tuple[int, int], *, shrink: float = SHRINK, feather: float = FEATHER
+    points: Points, size: Size, *, shrink: float = SHRINK, feather: float = FEATHER
 ) -> Floats:
     """A float32 (height, width) mask: 1 on the face, falling to 0 across its outline.
 

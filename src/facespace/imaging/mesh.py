@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from facespace.arrays import Array, Floats, Indices, Points
+from facespace.arrays import Array, Floats, Indices, Points, Size
 from facespace.errors import FacespaceError
 from facespace.imaging import similarity
 
@@ -29,7 +29,7 @@ class Mesh:
     mean_shape: Points
     border: Points
     triangles: Indices
-    size: tuple[int, int]
+    size: Size
     pinned: bool = False
 
     @cached_property
@@ -91,7 +91,7 @@ class Mesh:
         return cls(mean_shape, border, triangles, (width, height), arrays[f"{prefix}pinned"].item())
 
 
-def build_mesh(mean_shape: Points, size: tuple[int, int], *, follow: bool = False) -> Mesh:
+def build_mesh(mean_shape: Points, size: Size, *, follow: bool = False) -> Mesh:
     """The Delaunay mesh of a (p, 2) shape and its border. Of coincident points, one is used.
 
     The border of a tight crop is drawn in to the frame and pinned there, so that a warp to the mean
@@ -106,7 +106,7 @@ def build_mesh(mean_shape: Points, size: tuple[int, int], *, follow: bool = Fals
     return replace(mesh, pinned=not follow and bool(room.max() <= _MOST_MARGIN * extent))
 
 
-def build_hull_mesh(shape: Points, size: tuple[int, int]) -> Mesh:
+def build_hull_mesh(shape: Points, size: Size) -> Mesh:
     """A mesh whose border keeps out of the points' convex hull, wherever the frame lies."""
     low, high, extent = _bounds(shape)
     angles = np.arange(_BORDER_POINTS) * (2 * np.pi / _BORDER_POINTS)
@@ -125,7 +125,7 @@ def _bounds(shape: Points) -> tuple[Floats, Floats, float]:
     return low, high, extent
 
 
-def _triangulate(shape: Points, border: Points, size: tuple[int, int], lift: float) -> Mesh:
+def _triangulate(shape: Points, border: Points, size: Size, lift: float) -> Mesh:
     """Delaunay triangles are the underside of the points' hull on a paraboloid. Lifting the border
     above it makes the border yield to triangles among the landmarks.
     """

@@ -2,16 +2,14 @@
 
 import numpy as np
 
-from facespace.arrays import Floats, Pixels
+from facespace.arrays import Floats, Pixels, Size
 from facespace.imaging import similarity
 
 # Bilinear sampling sees every pixel down to about this scale; below it, detail would alias.
 LEAST_PLAIN_SCALE = 0.8
 
 
-def warp_affine(
-    image: Pixels, matrix: Floats, size: tuple[int, int], *, cubic: bool = False
-) -> Pixels:
+def warp_affine(image: Pixels, matrix: Floats, size: Size, *, cubic: bool = False) -> Pixels:
     """The image under the (2, 3) source-to-output `matrix`, as (width, height) and its own dtype.
 
     Sampling is bilinear or bicubic, and the edge is replicated. An image that shrinks is
@@ -27,14 +25,14 @@ def warp_affine(
     return cv2.warpAffine(image, backward, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
 
-def corners(size: tuple[int, int]) -> Floats:
+def corners(size: Size) -> Floats:
     """The four outer corners of a (width, height) image, clockwise from the top left."""
     width, height = size
     return np.array([[0, 0], [width, 0], [width, height], [0, height]]) - 0.5
 
 
 def _shrink_used_part(
-    image: Pixels, backward: Floats, size: tuple[int, int], scale: float
+    image: Pixels, backward: Floats, size: Size, scale: float
 ) -> tuple[Pixels, Floats]:
     """The part of the image that the output shows, scaled, and the backward map into it."""
     import cv2

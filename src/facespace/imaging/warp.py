@@ -5,7 +5,7 @@ from functools import cache, cached_property, lru_cache
 
 import numpy as np
 
-from facespace.arrays import Array, Floats, Pixels, Points
+from facespace.arrays import Array, Floats, Pixels, Points, Size
 from facespace.errors import FacespaceError
 from facespace.imaging import similarity
 from facespace.imaging.mesh import Mesh, build_hull_mesh
@@ -48,7 +48,7 @@ def warp(image: Pixels, source_points: Points, target_points: Points) -> Pixels:
 
 
 @lru_cache(maxsize=2)
-def _warper_onto(shape: bytes, size: tuple[int, int]) -> "Warper":
+def _warper_onto(shape: bytes, size: Size) -> "Warper":
     """Kept, since one face after another is usually warped to the same shape."""
     return Warper(build_hull_mesh(np.frombuffer(shape).reshape(-1, 2), size))
 

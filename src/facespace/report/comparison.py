@@ -5,12 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from facespace.arrays import Array, Indices
+from facespace.arrays import Array, Indices, Size
 from facespace.evaluation.evaluate import guess
 from facespace.evaluation.recipe import DEFAULT_VARIANCE, Recipe
 from facespace.evaluation.trials import try_recipes
 from facespace.faces.faceset import FaceSet
-from facespace.faces.preparation import Size
 from facespace.faces.splits import Fold
 from facespace.linear.discriminant import label_codes
 from facespace.linear.rows import Rows

@@ -15,7 +15,7 @@ from facespace.report.left_out import left_out_lines
 
 Values: TypeAlias = Sequence[float] | Array
 # About 60, 90 and 200 pixels wide on a wide page.
-Size: TypeAlias = Literal["small", "medium", "large"]
+PictureSize: TypeAlias = Literal["small", "medium", "large"]
 Mark: TypeAlias = Literal["dot", "ring", "cross", "diamond"]
 
 
@@ -186,7 +186,7 @@ class Gallery:
     caption: str
     pictures: Sequence[Picture]
     _: KW_ONLY
-    size: Size = "medium"
+    size: PictureSize = "medium"
     together: int = 1
     exact: bool = False
 
@@ -200,7 +200,7 @@ class Grid:
     _: KW_ONLY
     column_heads: Sequence[str] = ()
     row_heads: Sequence[str] = ()
-    size: Size = "medium"
+    size: PictureSize = "medium"
     exact: bool = False
 
 

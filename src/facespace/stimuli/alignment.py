@@ -6,9 +6,8 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from facespace.arrays import Floats, Points
+from facespace.arrays import Floats, Points, Size
 from facespace.errors import FacespaceError
-from facespace.formats.landmarks.record import Size
 from facespace.imaging import similarity
 from facespace.stimuli.results import Recipe
 from facespace.stimuli.schemes import KNOWN

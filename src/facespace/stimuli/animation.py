@@ -10,10 +10,10 @@ from PIL import Image
 from facespace import __version__
 from facespace.arrays import to_uint8
 from facespace.errors import FacespaceError
-from facespace.formats.outputs import Outputs
+from facespace.formats.outputs import Outputs, StrPath
 from facespace.parallel import map_threads
 from facespace.phrases import listing
-from facespace.stimuli.results import Stimuli, StrPath, encode_settings
+from facespace.stimuli.results import Stimuli, encode_settings
 
 FPS = 10.0
 # Pillow holds all frames while it encodes them.

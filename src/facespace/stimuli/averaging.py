@@ -8,10 +8,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from facespace.arrays import Floats, Pixels
+from facespace.arrays import Floats, Pixels, Size
 from facespace.errors import FacespaceError
 from facespace.faces.photos import one_spelling
-from facespace.formats.landmarks.record import Size
 from facespace.formats.names import natural_key
 from facespace.formats.tables import find_column
 from facespace.imaging.mask import face_mask

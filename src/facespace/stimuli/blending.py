@@ -5,7 +5,7 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from facespace.arrays import Floats, Pixels
+from facespace.arrays import Floats, Pixels, Size
 from facespace.formats.images import with_color
 
 # In pixels: the blurs that split off the three finest bands, where blending loses most.
@@ -18,7 +18,7 @@ _MOST_GAIN = 6.0
 class Blend:
     """Sums in sRGB, in memory that does not depend on the number of images."""
 
-    def __init__(self, size: tuple[int, int], *, texture: bool = False) -> None:
+    def __init__(self, size: Size, *, texture: bool = False) -> None:
         self._weight: Floats = np.zeros(size[::-1], np.float32)
         self._planes = [np.zeros_like(self._weight)]
         self._amplitudes = [np.zeros_like(self._weight) for _ in _BAND_BLURS] if texture else []

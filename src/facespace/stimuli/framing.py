@@ -5,10 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from facespace.arrays import Floats, Points
+from facespace.arrays import Floats, Points, Size
 from facespace.errors import FacespaceError
 from facespace.faces.preparation import parse_size
-from facespace.formats.landmarks.record import Size
 from facespace.imaging import similarity
 from facespace.imaging.mask import face_outline
 from facespace.imaging.resample import warp_affine

@@ -4,8 +4,7 @@ import logging
 
 import numpy as np
 
-from facespace.arrays import Floats, Pixels, Points
-from facespace.formats.landmarks.record import Size
+from facespace.arrays import Floats, Pixels, Points, Size
 from facespace.imaging import similarity
 from facespace.imaging.mesh import Mesh, build_mesh
 from facespace.imaging.resample import LEAST_PLAIN_SCALE, warp_affine

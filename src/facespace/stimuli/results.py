@@ -1,25 +1,23 @@
 """What the stimulus functions return: one picture, or a set whose pictures are made on demand."""
 
 import json
-import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple, TypeAlias, overload
 
 from facespace import __version__
-from facespace.arrays import Pixels, Points, to_uint8
+from facespace.arrays import Pixels, Points, Size, to_uint8
 from facespace.errors import FacespaceError
 from facespace.faces.photos import Skipped
 from facespace.formats.images import encode_png
 from facespace.formats.landmarks.files import encode_landmarks
-from facespace.formats.landmarks.record import Landmarks, Size
+from facespace.formats.landmarks.record import Landmarks
 from facespace.formats.names import image_stem
-from facespace.formats.outputs import Outputs, mirrored
+from facespace.formats.outputs import Outputs, StrPath, mirrored
 from facespace.parallel import map_threads
 from facespace.phrases import listing
 
-StrPath: TypeAlias = str | os.PathLike[str]
 Settings: TypeAlias = dict[str, Any]
 _SHOWN = 12
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from facespace.arrays import Floats, Points
+from facespace.arrays import Floats, Points, Size
 from facespace.errors import FacespaceError
 from facespace.formats.images import with_color
 from facespace.imaging.mask import face_mask
@@ -109,6 +109,6 @@ def _seen_as(other: Recipe, target: Points, face: Recipe, color: bool) -> Floats
     return reshape_in_float(with_color(other.read(), color), other.points, target, face.size)
 
 
-def inner_mask(points: Points, size: tuple[int, int]) -> Floats:
+def inner_mask(points: Points, size: Size) -> Floats:
     """A mask that fades out within the face, for changes that should leave no edge."""
     return face_mask(points, size, shrink=_COLOR_FEATHER / 2, feather=_COLOR_FEATHER)

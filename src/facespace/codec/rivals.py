@@ -11,6 +11,7 @@ import numpy as np
 from PIL import Image
 
 from facespace.arrays import Pixels, to_uint8
+from facespace.imaging.resample import scaled_size
 
 _OPTIONS: dict[str, dict[str, Any]] = {"WebP": {"method": 6}, "JPEG": {"optimize": True}}
 FORMATS = tuple(_OPTIONS)
@@ -33,8 +34,7 @@ def tuned(
     original = Image.fromarray(to_uint8(image))
     found: list[list[Pixels]] = [[] for _ in sizes]
     for scale in scales:
-        width, height = (max(1, round(side * scale)) for side in original.size)
-        small = original.resize((width, height), Image.Resampling.LANCZOS)
+        small = original.resize(scaled_size(original.size, scale), Image.Resampling.LANCZOS)
         encoded = cache(partial(_encode, small, format))
         for pictures, size in zip(found, sizes, strict=True):
             if len(encoded(0)) <= size:

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from facespace.arrays import Floats, Pixels, to_uint8
+from facespace.imaging import similarity
 
 
 class View(NamedTuple):
@@ -26,8 +27,7 @@ class View(NamedTuple):
 
     def place(self, points: Floats) -> Floats:
         """Points in the view's coordinates, moved to the photo's."""
-        matrix = self.matrix()
-        return points @ matrix[:, :2].T + matrix[:, 2]
+        return similarity.apply(self.matrix(), points)
 
 
 class Pyramid:

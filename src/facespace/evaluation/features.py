@@ -8,6 +8,7 @@ from facespace.arrays import Array, Indices, Points
 from facespace.errors import FacespaceError
 from facespace.evaluation.trials import Vectors
 from facespace.faces.faceset import FaceSet
+from facespace.imaging.missing import fill_missing, have_points
 from facespace.linear.pca import pca
 from facespace.linear.rows import as_rows
 from facespace.phrases import listing
@@ -24,7 +25,7 @@ def vectors_of(faces: FaceSet, features: str) -> Vectors:
     """The vectors, or a function that makes them from what it learns of the training faces."""
     if is_fixed(faces, features):
         return faces.rows if features == "pixels" else as_rows(faces.landmarks)
-    marked = np.flatnonzero(np.isfinite(faces.landmarks).any(axis=(1, 2)))
+    marked = np.flatnonzero(have_points(faces.landmarks))
     if 2 * len(marked) < len(faces):
         raise FacespaceError(
             f"--features {features} needs landmarks, and only {len(marked)} of the {len(faces)} "
@@ -39,7 +40,6 @@ def vectors_of(faces: FaceSet, features: str) -> Vectors:
 
 def _shapes(faces: FaceSet, marked: Indices, train: Indices) -> tuple[Points, Points]:
     """Every face's landmarks, filled in from the training shapes, and the mean of those."""
-    from facespace.imaging.missing import fill_missing
     from facespace.models.appearance_shapes import completed, with_landmarks
 
     taught = fill_missing(with_landmarks(faces[np.intersect1d(train, marked)]).landmarks)

@@ -4,6 +4,7 @@ import numpy as np
 
 from facespace.arrays import Pixels, Points, to_uint8
 from facespace.imaging.mesh import Mesh
+from facespace.imaging.resample import scaled_points, scaled_size
 
 _GREEN = (0, 255, 90)
 _BLUE = (0, 70, 140)
@@ -40,9 +41,9 @@ def draw_shape(mesh: Mesh, points: Points, longest: int) -> Pixels:
     import cv2
 
     scale = longest / max(mesh.size)
-    width, height = (max(1, round(side * scale)) for side in mesh.size)
+    width, height = scaled_size(mesh.size, scale)
     canvas = np.full((height, width, 3), 255, np.uint8)
-    start, end = ((shape + 0.5) * scale - 0.5 for shape in (mesh.mean_shape, points))
+    start, end = scaled_points(mesh.mean_shape, scale), scaled_points(points, scale)
     strokes = (end[mesh.inner_triangles], _LIGHT_GRAY, 1), (np.stack([start, end], 1), _ORANGE, 2)
     for lines, color, thickness in strokes:
         fixed = np.rint(lines * (1 << _FRACTION_BITS)).astype(np.int32)

@@ -4,16 +4,21 @@ import logging
 
 import numpy as np
 
-from facespace.arrays import Floats, Points
+from facespace.arrays import Array, Floats, Points
 from facespace.errors import FacespaceError
 from facespace.imaging import similarity
 from facespace.phrases import listing
 
-_log = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 _ROUNDS = 5
 # The noise of a placed landmark, as a share of the mean variance of a coordinate.
 _NOISE = 0.05
+
+
+def have_points(shapes: Points) -> Array:
+    """Which of the (n, p, 2) shapes have a point that is not missing."""
+    return np.asarray(np.isfinite(shapes).any(axis=(1, 2)))
 
 
 def fill_missing(shapes: Points) -> Points:
@@ -35,7 +40,7 @@ def fill_missing(shapes: Points) -> Points:
     blank = missing.all(axis=1)
     shapes[~blank] = _fill_partial(shapes[~blank], mean)
     shapes[blank] = mean
-    _log.warning(
+    log.warning(
         "Filled in %d missing landmarks on %d of %d faces from the shapes of the others.",
         missing.sum(),
         missing.any(axis=1).sum(),

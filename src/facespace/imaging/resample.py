@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from facespace.arrays import Floats, Pixels, Size
+from facespace.arrays import Floats, Pixels, Points, Size
 from facespace.imaging import similarity
 
 # Bilinear sampling sees every pixel down to about this scale; below it, detail would alias.
@@ -23,6 +23,17 @@ def warp_affine(image: Pixels, matrix: Floats, size: Size, *, cubic: bool = Fals
         image, backward = _shrink_used_part(image, backward, size, scale)
     flags = (cv2.INTER_CUBIC if cubic else cv2.INTER_LINEAR) | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(image, backward, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+
+
+def scaled_size(size: Size, scale: float) -> Size:
+    """The size times `scale`, in whole pixels and at least one a side."""
+    width, height = size
+    return max(1, round(width * scale)), max(1, round(height * scale))
+
+
+def scaled_points(points: Points, scale: float) -> Points:
+    """Where points lie once their image is scaled. Its corner, at (-0.5, -0.5), stays in place."""
+    return (points + 0.5) * scale - 0.5
 
 
 def corners(size: Size) -> Floats:

@@ -11,6 +11,7 @@ from facespace.evaluation.recipe import DEFAULT_VARIANCE, Recipe
 from facespace.evaluation.trials import try_recipes
 from facespace.faces.faceset import FaceSet
 from facespace.faces.splits import Fold
+from facespace.imaging.resample import scaled_size
 from facespace.linear.discriminant import label_codes
 from facespace.linear.rows import Rows
 from facespace.report.study import SHARES
@@ -87,8 +88,7 @@ def compare(faces: FaceSet, folds: Sequence[Fold], seed: int) -> Comparison:
 def _sizes(faces: FaceSet, components: int) -> dict[Size, str]:
     width, height = faces.preparation.size
     usual = [(max(1, width // step), max(1, height // step)) for step in (1, 2, 4)]
-    scale = (components / faces.rows.shape[1]) ** 0.5
-    tiny = max(1, round(width * scale)), max(1, round(height * scale))
+    tiny = scaled_size((width, height), (components / faces.rows.shape[1]) ** 0.5)
     sizes = [*usual, tiny, *((down, across) for across, down in usual)]
     return {size: "Pixels, {}x{}".format(*size) for size in sizes}
 

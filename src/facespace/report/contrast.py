@@ -7,6 +7,7 @@ import numpy as np
 
 from facespace.arrays import Array, Floats
 from facespace.faces.faceset import FaceSet
+from facespace.imaging.missing import have_points
 from facespace.linear.center import Center
 from facespace.linear.discriminant import fit_discriminant
 from facespace.linear.rows import Rows, as_rows
@@ -64,7 +65,7 @@ class Plane:
         """(n, 2) scores; NaN for faces that have no landmarks of the model's kind."""
         places = np.full((len(faces), 2), np.nan)
         if faces.scheme == self.model.scheme:
-            usable = np.flatnonzero(np.isfinite(faces.landmarks).any(axis=(1, 2)))
+            usable = np.flatnonzero(have_points(faces.landmarks))
             if len(usable):
                 places[usable] = self._places(self._parts(faces[usable]))
         return places

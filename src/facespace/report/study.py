@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from facespace.arrays import Array, Floats, Indices
+from facespace.arrays import Floats, Indices
 from facespace.errors import FacespaceError
 from facespace.faces.faceset import FaceSet
 from facespace.faces.matching import Matcher
 from facespace.faces.splits import DEFAULT_SPLIT, fold_indices
+from facespace.imaging.missing import have_points
+from facespace.imaging.resample import scaled_size
 from facespace.linear.pca import components_for, pca, spectrum
 from facespace.models.face_model import FaceModel
 from facespace.phrases import counted, listing
@@ -37,9 +39,8 @@ def spread(total: int, most: int = MOST_DRAWN) -> Indices:
 
 def reduced(faces: FaceSet) -> FaceSet:
     """The faces with REDUCED_SIDE pixels on their longer side."""
-    width, height = faces.preparation.size
-    scale = REDUCED_SIDE / max(width, height)
-    return faces.resized((max(1, round(width * scale)), max(1, round(height * scale))))
+    size = faces.preparation.size
+    return faces.resized(scaled_size(size, REDUCED_SIDE / max(size)))
 
 
 def sampling_note(drawn: int, total: int, what: str = "faces") -> list[Note]:
@@ -194,10 +195,11 @@ class Study:
         Use its `faces`, `described`, `train` and `test` with the appearance models.
         """
         # A search fails slowly, so a few faces decide whether the rest are worth one.
-        if _have_landmarks(self.faces[spread(len(self.faces), FIRST_LOOK)]).mean() < 0.25:
+        few = self.faces[spread(len(self.faces), FIRST_LOOK)]
+        if have_points(few.landmarks).mean() < 0.25:
             raise Unsupported(LANDMARKS_NEEDED)
         chosen = self._landmark_sample()
-        usable = chosen[_have_landmarks(self.faces[chosen])]
+        usable = chosen[have_points(self.faces[chosen].landmarks)]
         train, test = (np.flatnonzero(np.isin(usable, part)) for part in self.parts)
         if len(usable) < len(chosen) / 2 or len(train) < 2 or len(test) < 1:
             raise Unsupported(LANDMARKS_NEEDED)
@@ -224,10 +226,6 @@ class Study:
     def train_appearance(self) -> "AppearanceModel":
         """The appearance model of `landmarked.train`."""
         return _appearance(self.landmarked.train)
-
-
-def _have_landmarks(faces: FaceSet) -> Array:
-    return np.isfinite(faces.landmarks).sum(axis=(1, 2)) > 0
 
 
 def _appearance(faces: FaceSet) -> "AppearanceModel":

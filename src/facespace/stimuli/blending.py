@@ -1,18 +1,21 @@
-"""A running weighted mean of images in one shape, which can keep their fine texture."""
+"""Mix images of one shape: within the face, or as a running mean that can keep their texture."""
 
 from itertools import pairwise
 
 import cv2
 import numpy as np
 
-from facespace.arrays import Floats, Pixels, Size
+from facespace.arrays import Floats, Pixels, Points, Size
 from facespace.formats.images import with_color
+from facespace.imaging.mask import face_mask
 
 # In pixels: the blurs that split off the three finest bands, where blending loses most.
 _BAND_BLURS = (0.8, 1.6, 3.2)
 # A band's amplitude is pooled over this many of its blurs, so skin and eyes get their own gain.
 _POOLING = 4
 _MOST_GAIN = 6.0
+# Wider than the edge of a cut-out, since this one must not be seen.
+_INNER_FEATHER = 0.05
 
 
 class Blend:
@@ -50,6 +53,11 @@ class Blend:
             left = _blurred(abs(band), _POOLING * blur)
             added += band * ((wanted / (left + 1e-6)).clip(1, _MOST_GAIN) - 1)
         return mean + per_channel(added * mask, mean)
+
+
+def inner_mask(points: Points, size: Size) -> Floats:
+    """A mask that fades out within the face, for changes that should leave no edge."""
+    return face_mask(points, size, shrink=_INNER_FEATHER / 2, feather=_INNER_FEATHER)
 
 
 def per_channel(values: Floats, image: Pixels) -> Pixels:

@@ -5,11 +5,10 @@ import numpy as np
 from facespace.arrays import Indices, Points
 from facespace.errors import FacespaceError
 from facespace.imaging import similarity
-from facespace.stimuli.blending import Blend, per_channel
+from facespace.stimuli.blending import Blend, inner_mask, per_channel
 from facespace.stimuli.reshaping import coverage, reshape, reshape_in_float, warper_between
 from facespace.stimuli.results import Drawn, Recipe, Settings, Stimuli
 from facespace.stimuli.subjects import Subjects, subjects
-from facespace.stimuli.transforming import inner_mask
 from facespace.stimuli.twins import mirror_twins
 
 

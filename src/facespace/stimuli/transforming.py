@@ -2,21 +2,18 @@
 
 import numpy as np
 
-from facespace.arrays import Floats, Points, Size
+from facespace.arrays import Floats, Points
 from facespace.errors import FacespaceError
 from facespace.formats.images import with_color
-from facespace.imaging.mask import face_mask
 from facespace.stimuli.alignment import Alignment, aligned
 from facespace.stimuli.averaging import one_face
-from facespace.stimuli.blending import per_channel
+from facespace.stimuli.blending import inner_mask, per_channel
 from facespace.stimuli.reshaping import check_folds, reshape, reshape_in_float, warper_between
 from facespace.stimuli.results import Drawn, Recipe, Settings, Stimuli
 from facespace.stimuli.subjects import Subjects, completed, open_subjects
 
 AMOUNT = 0.5
 MOST_AMOUNT = 5.0
-# Wider than the edge of a cut-out, since here it must not be seen.
-_COLOR_FEATHER = 0.05
 
 
 def transform(
@@ -107,8 +104,3 @@ def _shifted(face: Recipe, start: Recipe, end: Recipe, step: Settings) -> Recipe
 
 def _seen_as(other: Recipe, target: Points, face: Recipe, color: bool) -> Floats:
     return reshape_in_float(with_color(other.read(), color), other.points, target, face.size)
-
-
-def inner_mask(points: Points, size: Size) -> Floats:
-    """A mask that fades out within the face, for changes that should leave no edge."""
-    return face_mask(points, size, shrink=_COLOR_FEATHER / 2, feather=_COLOR_FEATHER)

@@ -7,6 +7,7 @@ from facespace.evaluation.reconstruction import landmark_distance
 from facespace.faces.faceset import FaceSet
 from facespace.formats.images import resize
 from facespace.imaging.drawing import draw_points, draw_shape
+from facespace.imaging.resample import scaled_points, scaled_size
 from facespace.models.appearance import AppearanceModel
 from facespace.phrases import counted
 from facespace.report.document import (
@@ -79,9 +80,8 @@ def mode_caption(axis: int, sign: int) -> str:
 def _marked(face: FaceSet) -> Pixels:
     """The face with its landmarks, drawn large so that the dots stay fine."""
     scale = DRAWN_SIDE / max(face.preparation.size)
-    width, height = (max(1, round(side * scale)) for side in face.preparation.size)
-    points = (face.landmarks[0] + 0.5) * scale - 0.5
-    return draw_points(resize(face.images[0], (width, height)), points, radius=DRAWN_SIDE / 160)
+    image = resize(face.images[0], scaled_size(face.preparation.size, scale))
+    return draw_points(image, scaled_points(face.landmarks[0], scale), radius=DRAWN_SIDE / 160)
 
 
 def _left_out(study: Study) -> list[Note]:

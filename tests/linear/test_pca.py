@@ -11,9 +11,10 @@ from spectra import assert_exact, planted, true_variances
 import facespace as fs
 from facespace import FacespaceError
 from facespace.linear import direct, rows
-from facespace.linear.pca import components_for, pca, spectrum
+from facespace.linear.pca import pca, spectrum
 from facespace.linear.products import centered_gram
 from facespace.linear.rows import ArrayRows
+from facespace.linear.wanted import components_for
 
 SHAPES = [(60, 1500), (1500, 60)]
 

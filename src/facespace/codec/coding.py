@@ -47,7 +47,7 @@ class Codec:
         room = min(checked_size(size), self.most_bytes) - _CHECK_BYTES
         rows, flows = self._rows_and_flows(faces)
         for index in track(range(len(rows)), "Compressing", len(rows)):
-            image = rows.take(np.array([index])).array().reshape(self._book.preparation.shape)
+            image = rows.row(index).reshape(self._book.preparation.shape)
             if not np.isfinite(image).all():
                 raise FacespaceError(f"Face {index + 1} has NaN or infinite values. Replace them.")
             target = self._book.picture(image).clip(0, 255)

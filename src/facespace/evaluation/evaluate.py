@@ -3,7 +3,6 @@
 import logging
 import os
 from collections.abc import Sequence
-from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -22,9 +21,8 @@ from facespace.faces.faceset import FaceSet
 from facespace.faces.loading import load
 from facespace.faces.preparation import Preparation
 from facespace.faces.splits import Fold
-from facespace.linear.direct import THREADED_SIDE
 from facespace.linear.discriminant import label_codes
-from facespace.linear.threads import serial_blas
+from facespace.linear.threads import serial_blas_if_small
 from facespace.progress import track
 
 log = logging.getLogger(__name__)
@@ -100,7 +98,7 @@ def evaluate(
         folds = labeled.fold_indices(split, each)
         if not runs:
             protocol.check_folds(labeled, folds, recipe)
-        with serial_blas if len(labeled) < THREADED_SIDE else nullcontext():
+        with serial_blas_if_small(len(labeled)):
             runs.append(guess(labeled, folds, replace(recipe, seed=each)))
         straddling += protocol.straddling(labeled, folds)
     if duplicates := tuple(dict.fromkeys(straddling)):

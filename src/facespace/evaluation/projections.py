@@ -86,7 +86,7 @@ class Projections:
 def random_scores(rows: Rows, components: int, seed: int) -> Array:
     """Scores on random axes. Distances do not depend on the origin, so no mean is fitted."""
     axes = gaussian_axes(components, rows.shape[1], seed)
-    origin = rows.take(np.array([0])).array()[0].astype(np.float64)
+    origin = rows.row(0).astype(np.float64)
     return _project(rows, Subspace(origin, axes, np.ones(components), 0.0, orthonormal=False))
 
 

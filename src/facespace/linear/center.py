@@ -26,7 +26,7 @@ class Center:
     def of(cls, rows: Rows) -> "Center":
         """Measure in one pass, and refuse values that are not finite."""
         eight_bit = rows.dtype == np.uint8
-        origin = MID_GRAY if eight_bit else rows.take(np.array([0])).array()[0].astype(np.float64)
+        origin = MID_GRAY if eight_bit else rows.row(0).astype(np.float64)
         totals = rows.sum(lambda block, _: tiles.moments(block, origin, origin.dtype), "Averaging")
         if not np.isfinite(totals).all():
             raise FacespaceError(_not_finite(rows))

@@ -1,8 +1,7 @@
 """Principal axes through the smaller of the Gram and scatter matrices."""
 
-from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -15,13 +14,11 @@ from facespace.linear.products import centered_gram, centered_scatter, combine_r
 from facespace.linear.rank import rank_above_rounding
 from facespace.linear.ritz import descending_eigen
 from facespace.linear.rows import Rows
-from facespace.linear.threads import serial_blas
+from facespace.linear.threads import serial_blas_if_small
 from facespace.linear.wanted import Wanted
 
 # Decomposing a larger matrix would take over 10 GB.
 LARGEST_SIDE = 16384
-# Below this size BLAS threads gain little, and they go on spinning while ours need the cores.
-THREADED_SIDE = 600
 # Forming the product blurs eigenvalues below this share of the first.
 BLURRED = 1e-10
 
@@ -33,11 +30,6 @@ class Axes(NamedTuple):
     vectors: Floats
     total: float
     mean: Floats
-
-
-def precision_of(rows: Rows) -> np.dtype[Any]:
-    """float32, unless the rows hold values that it cannot."""
-    return np.result_type(rows.dtype, np.float32)
 
 
 class DirectSolver:
@@ -54,14 +46,14 @@ class DirectSolver:
 
     def axes(self, wanted: Wanted) -> Axes:
         """The wanted axes, or as many as there are."""
-        with self._threads():
+        with serial_blas_if_small(min(self._rows.shape)):
             values, vectors, total = self._eigen(wanted)
             if not self._wide:
                 return Axes(values, vectors, total, self._center.mean)
             # The rounding of float32 is set by all that is summed, and would drown a faint axis.
             rows, center = self._rows, self._rough_center
             clear = 1e-50 < center.scatter < min(1e4 * len(rows) * values[-1], 1e50)
-            dtype = precision_of(rows) if clear else np.dtype(np.float64)
+            dtype = rows.precision if clear else np.dtype(np.float64)
             weights = (vectors - vectors.mean(axis=1, keepdims=True)) / np.sqrt(values)[:, None]
             # A last row of ones yields the mean in the same pass.
             weights = np.vstack([weights, np.ones(len(rows))])
@@ -71,7 +63,7 @@ class DirectSolver:
 
     def values(self) -> Floats:
         """All nonzero eigenvalues."""
-        with self._threads():
+        with serial_blas_if_small(min(self._rows.shape)):
             values = np.linalg.eigvalsh(self._product(np.float64))[::-1]
             if values[self._rank(values) - 1] < BLURRED * values[0]:
                 values, _ = unsquared_eigen(self._rows, self._center, self._wide)
@@ -112,7 +104,7 @@ class DirectSolver:
         return centered_scatter(self._rows, self._center, dtype)
 
     def _decomposed(self, product: Floats, wanted: Wanted) -> tuple[Floats, Floats, float]:
-        tolerance = 1e-7 if precision_of(self._rows) == np.float32 else 1e-18
+        tolerance = 1e-7 if self._rows.precision == np.float32 else 1e-18
         pairs = leading_eigen(product, wanted, tolerance)
         values, vectors = (pairs.values, pairs.vectors) if pairs else descending_eigen(product)
         return self._kept(values, vectors, float(product.trace()), wanted)
@@ -125,6 +117,3 @@ class DirectSolver:
 
     def _rank(self, values: Floats) -> int:
         return rank_above_rounding(values, self._rows, self._needed_center)
-
-    def _threads(self) -> AbstractContextManager[object]:
-        return serial_blas if min(self._rows.shape) < THREADED_SIDE else nullcontext()

@@ -2,21 +2,19 @@
 
 import logging
 from collections.abc import Sequence
-from contextlib import nullcontext
 
 import numpy as np
 
 from facespace.arrays import Array, Floats, Indices
 from facespace.errors import FacespaceError
 from facespace.linear.center import Center
-from facespace.linear.direct import THREADED_SIDE
 from facespace.linear.fisher_axes import averaging_weights, discriminant_axes, discriminant_weights
 from facespace.linear.pca import pca
 from facespace.linear.products import centered_gram, combine_rows, gram_eigen
 from facespace.linear.rank import ALL_THE_SAME
 from facespace.linear.rows import Rows, as_rows
 from facespace.linear.subspace import Subspace, with_positive_peaks
-from facespace.linear.threads import serial_blas
+from facespace.linear.threads import serial_blas_if_small
 from facespace.phrases import listing
 
 # Accuracy is flat from 0.03 to 0.3 on sets that differ in size, pose and lighting. Estimating
@@ -92,7 +90,7 @@ def fit_discriminant(
     count, width = rows.shape
     few = count <= EXACT_RANK and count - codes.max() - 1 <= width
     fit = _through_gram if few else _through_principal_axes
-    with serial_blas if min(rows.shape) < THREADED_SIDE else nullcontext():
+    with serial_blas_if_small(min(rows.shape)):
         subspace = fit(rows, codes, checked_shrinkage(shrinkage), components)
     if not subspace.components:
         raise FacespaceError(
@@ -114,7 +112,7 @@ def _through_gram(rows: Rows, codes: Indices, shrinkage: float, components: int 
         means = averaging_weights(codes) @ vectors * np.sqrt(values)
         axes = discriminant_axes(values, np.bincount(codes), means, shrinkage, width)[:components]
         weights = (axes / np.sqrt(values)) @ vectors.T
-    basis = combine_rows(weights.astype(np.result_type(rows.dtype, np.float32)), rows, center)
+    basis = combine_rows(weights.astype(rows.precision), rows, center)
     variances = np.square(weights @ gram).sum(axis=1) / (len(rows) - 1)
     total = float(gram.trace()) / (len(rows) - 1)
     return Subspace(center.mean, with_positive_peaks(basis), variances, total, orthonormal=False)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from facespace.arrays import Floats, Indices
-from facespace.linear.pca import components_for
 from facespace.linear.secular import EPSILON, Downdates
 from facespace.linear.span import Span
+from facespace.linear.wanted import components_for
 from facespace.progress import track
 
 # Folds are solved together up to this many values, which keeps their arrays in the cache.

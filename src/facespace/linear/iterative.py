@@ -187,14 +187,14 @@ def _new_directions(block: Floats, space: Floats) -> Floats:
     block = block.astype(space.dtype)
     negligible = 100 * float(np.finfo(space.dtype).eps)
     for least in (negligible, 0.1):
-        block = _unit_rows(block)
+        block = _nonzero_unit_rows(block)
         block -= (block @ space.T) @ space
         overlaps = (block @ block.T).astype(np.float64)
         block = _gram_schmidt(overlaps, least).astype(space.dtype) @ block
     return block
 
 
-def _unit_rows(block: Floats) -> Floats:
+def _nonzero_unit_rows(block: Floats) -> Floats:
     norms = np.sqrt(np.vecdot(block, block))
     return block[norms > 0] / norms[norms > 0, None]
 

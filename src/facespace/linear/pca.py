@@ -11,12 +11,10 @@ import numpy as np
 from facespace.arrays import Array, Floats
 from facespace.errors import FacespaceError
 from facespace.linear.center import Center
-from facespace.linear.direct import Axes, DirectSolver, precision_of
+from facespace.linear.direct import Axes, DirectSolver
 from facespace.linear.rows import Rows, as_rows
 from facespace.linear.subspace import Subspace, with_positive_peaks
-from facespace.linear.wanted import Wanted, check_request, components_for
-
-__all__ = ["components_for", "pca", "spectrum"]
+from facespace.linear.wanted import Wanted, check_request
 
 # Up to this many faces or pixels, whichever are fewer, the matrix of products is always formed.
 DIRECT_SIDE = 5000
@@ -46,7 +44,7 @@ def pca(
             components,
             len(rows),
         )
-    basis = with_positive_peaks(np.ascontiguousarray(axes, precision_of(rows)))
+    basis = with_positive_peaks(np.ascontiguousarray(axes, rows.precision))
     return Subspace(mean, basis, values / (len(rows) - 1), total / (len(rows) - 1))
 
 

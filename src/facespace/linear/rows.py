@@ -54,6 +54,15 @@ class Rows(ABC):
         """All rows as one array, which may be memory-mapped."""
         return self.stack(lambda block, _: block)
 
+    def row(self, index: int) -> Array:
+        """One face's values."""
+        return self.take(np.array([index])).array()[0]
+
+    @property
+    def precision(self) -> np.dtype[Any]:
+        """That of a basis fitted on them: float32, unless they hold values that it cannot."""
+        return np.result_type(self.dtype, np.float32)
+
     def __len__(self) -> int:
         return self.shape[0]
 

@@ -42,7 +42,7 @@ class Span:
             values,
             same.argmax(axis=1),
             rows.shape[1],
-            np.result_type(rows.dtype, np.float32),
+            rows.precision,
         )
 
     def __len__(self) -> int:

@@ -7,7 +7,7 @@ converted. Here each thread converts and multiplies pieces of its own.
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from functools import cache
 from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -20,6 +20,8 @@ R = TypeVar("R")
 
 # Unless they are heavy, items go to a thread a few at a time: a handover costs a small product.
 LARGEST_BATCH = 6
+# Below this size BLAS threads gain little, and they go on spinning while ours need the cores.
+THREADED_SIDE = 600
 
 
 class _SerialBlas:
@@ -51,6 +53,11 @@ class _SerialBlas:
 
 
 serial_blas = _SerialBlas()
+
+
+def serial_blas_if_small(side: int) -> AbstractContextManager[object]:
+    """`serial_blas`, unless the work is on square matrices large enough to gain from threads."""
+    return serial_blas if side < THREADED_SIDE else nullcontext()
 
 
 def spread(

@@ -12,7 +12,8 @@ from facespace.faces.matching import Matcher
 from facespace.faces.splits import DEFAULT_SPLIT, fold_indices
 from facespace.imaging.missing import have_points
 from facespace.imaging.resample import scaled_size
-from facespace.linear.pca import components_for, pca, spectrum
+from facespace.linear.pca import pca, spectrum
+from facespace.linear.wanted import components_for
 from facespace.models.face_model import FaceModel
 from facespace.phrases import counted, listing
 from facespace.report.document import Note, Unsupported
@@ -168,7 +169,7 @@ class Study:
 
     def _eigenfaces(self, faces: FaceSet) -> FaceModel:
         fitting = min(MOST_COMPONENTS, max(MOST_DRAWN, MOST_BASIS_VALUES // faces.rows.shape[1]))
-        first = faces[0].rows.array()
+        first = faces.rows.row(0)
         if not any(faces.rows.map(lambda block, _: (block != first).any())):
             raise Unsupported("at least two faces that differ")
         subspace = pca(faces.rows, most=max(fitting, self.options.components or 0))

@@ -9,7 +9,7 @@ from facespace.evaluation.trials import Guesses, try_recipes
 from facespace.faces.faceset import FaceSet
 from facespace.faces.splits import Fold
 from facespace.linear.discriminant import label_codes
-from facespace.linear.pca import components_for
+from facespace.linear.wanted import components_for
 from facespace.phrases import counted
 from facespace.report.document import (
     Axis,

@@ -16,8 +16,9 @@ from facespace.report.layout import lay_out
 from facespace.report.options import TITLE, Options, section_ids
 from facespace.report.pdf import render_pdf, require_typst
 from facespace.report.results import csv_files, results_json
+from facespace.report.sampling import reduced
 from facespace.report.schedule import build_sections
-from facespace.report.study import Study, reduced
+from facespace.report.study import Study
 from facespace.report.templating import render
 
 log = logging.getLogger(__name__)

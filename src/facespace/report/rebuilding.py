@@ -9,7 +9,7 @@ from facespace.models.appearance import AppearanceModel
 from facespace.models.face_model import FaceModel
 from facespace.phrases import counted
 from facespace.report.document import Block, Gallery, Numbers, Picture
-from facespace.report.study import MOST_DRAWN, sampling_note, spread
+from facespace.report.sampling import MOST_DRAWN, evenly_spaced, sampling_note
 
 
 def beside_originals(
@@ -25,7 +25,7 @@ def beside_originals(
 
     `what` names one such face, and `key` their errors in the results.
     """
-    drawn = spread(len(faces), most)
+    drawn = evenly_spaced(len(faces), most)
     chosen, pictures, by_name = faces[drawn], [], {}
     for span, images, errors in rebuilt(model, chosen, model.project(chosen)):
         for index, face, again, error in zip(

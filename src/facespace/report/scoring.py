@@ -14,7 +14,7 @@ from facespace.evaluation.protocol import describe_duplicates, straddling
 from facespace.faces.faceset import FaceSet
 from facespace.faces.splits import Fold
 from facespace.report.document import Note, Table, Unsupported
-from facespace.report.study import spread
+from facespace.report.sampling import evenly_spaced
 
 LABELS_NEEDED = "two labels, and a label with at least two photos"
 FEWEST_PER_LABEL = 10
@@ -53,7 +53,7 @@ def label_sample(labels: Sequence[str], most: int) -> Indices:
     each = max(FEWEST_PER_LABEL, most // len(members))
     # Labels with a single photo can never be recognized, so they come last.
     groups = sorted(members.values(), key=lambda group: len(group) == 1)
-    chosen = [group[at] for group in groups for at in spread(len(group), each)]
+    chosen = [group[at] for group in groups for at in evenly_spaced(len(group), each)]
     return np.sort(chosen[:most])
 
 

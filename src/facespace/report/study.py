@@ -11,48 +11,24 @@ from facespace.faces.faceset import FaceSet
 from facespace.faces.matching import Matcher
 from facespace.faces.splits import DEFAULT_SPLIT, fold_indices
 from facespace.imaging.missing import have_points
-from facespace.imaging.resample import scaled_size
 from facespace.linear.pca import pca, spectrum
 from facespace.linear.wanted import components_for
 from facespace.models.face_model import FaceModel
 from facespace.phrases import counted, listing
-from facespace.report.document import Note, Unsupported
+from facespace.report.document import Unsupported
 from facespace.report.options import Options
+from facespace.report.sampling import MOST_DRAWN, evenly_spaced
 
 if TYPE_CHECKING:
     from facespace.models.appearance import AppearanceModel
 
-MOST_DRAWN = 100
 MOST_COMPONENTS = 500
 MOST_BASIS_VALUES = 2**26
 LONGEST_SPECTRUM = 4096
 SHARES = (0.9, 0.95, 0.98)
 MOST_LANDMARKED = 600
-REDUCED_SIDE = 256
 FIRST_LOOK = 16
 LANDMARKS_NEEDED = "faces in which landmarks can be found, or landmark files (--landmarks)"
-
-
-def spread(total: int, most: int = MOST_DRAWN) -> Indices:
-    """All indices below `total`, or `most` of them at even steps."""
-    return np.linspace(0, total - 1, min(total, most)).round().astype(int)
-
-
-def reduced(faces: FaceSet) -> FaceSet:
-    """The faces with REDUCED_SIDE pixels on their longer side."""
-    size = faces.preparation.size
-    return faces.resized(scaled_size(size, REDUCED_SIDE / max(size)))
-
-
-def sampling_note(drawn: int, total: int, what: str = "faces") -> list[Note]:
-    """A note that only some were drawn, or nothing if all were."""
-    return [Note(f"Drawn here: {drawn:,} of the {total:,} {what}.")] if drawn < total else []
-
-
-def component_steps(largest: int) -> list[int]:
-    """Component counts for a curve: every one at first, then ever wider steps, up to `largest`."""
-    steps = (*range(1, 11), 12, 15, 20, 25, 30, 40, 50, 75, 100, 150, 200, 300, 400)
-    return [step for step in steps if step < largest] + [largest]
 
 
 class Study:
@@ -196,7 +172,7 @@ class Study:
         Use its `faces`, `described`, `train` and `test` with the appearance models.
         """
         # A search fails slowly, so a few faces decide whether the rest are worth one.
-        few = self.faces[spread(len(self.faces), FIRST_LOOK)]
+        few = self.faces[evenly_spaced(len(self.faces), FIRST_LOOK)]
         if have_points(few.landmarks).mean() < 0.25:
             raise Unsupported(LANDMARKS_NEEDED)
         chosen = self._landmark_sample()
@@ -214,7 +190,9 @@ class Study:
             return everyone
         rest = np.setdiff1d(everyone, np.concatenate(self.parts))
         shares = (train, MOST_LANDMARKED - MOST_DRAWN), (test, MOST_DRAWN), (rest, MOST_DRAWN)
-        return np.sort(np.concatenate([part[spread(len(part), most)] for part, most in shares]))
+        return np.sort(
+            np.concatenate([part[evenly_spaced(len(part), most)] for part, most in shares])
+        )
 
     @cached_property
     def appearance(self) -> "AppearanceModel":

@@ -26,7 +26,8 @@ from facespace.report.document import (
     Text,
     Unsupported,
 )
-from facespace.report.study import Study, spread
+from facespace.report.sampling import evenly_spaced
+from facespace.report.study import Study
 
 SIZES = (16, 64, 256, 1024)
 OURS = "facespace"
@@ -45,7 +46,7 @@ def blocks(study: Study) -> list[Block]:
     if values > MOST_VALUES:
         raise Unsupported(f"faces of at most {MOST_VALUES:,} values (give a smaller --size)")
     model, held_out = _model_and_faces(study)
-    faces = held_out[spread(len(held_out), min(MOST_FACES, MOST_VALUES // values))]
+    faces = held_out[evenly_spaced(len(held_out), min(MOST_FACES, MOST_VALUES // values))]
     codec = Codec(model)
     by_size = [[codec.decode(data) for _, data in codec.encode_each(faces, n)] for n in SIZES]
     decoded: dict[str, Pictures] = {OURS: list(zip(*by_size, strict=True))}

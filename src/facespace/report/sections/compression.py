@@ -26,8 +26,9 @@ from facespace.report.document import (
     Unsupported,
 )
 from facespace.report.rebuilding import beside_originals
+from facespace.report.sampling import component_steps, evenly_spaced
 from facespace.report.sections import coded_bytes, one_face
-from facespace.report.study import Study, component_steps, spread
+from facespace.report.study import Study
 
 log = logging.getLogger(__name__)
 
@@ -171,7 +172,7 @@ def _rebuilt(study: Study, kept: FaceModel) -> list[Block]:
 def _stages(study: Study, used: int) -> Grid:
     model = study.eigenfaces
     counts = sorted({min(k, model.components) for k in (1, 5, 10, 25, used, 2 * used)})
-    chosen = study.described_indices[spread(len(study.described), FACES_IN_STAGES)]
+    chosen = study.described_indices[evenly_spaced(len(study.described), FACES_IN_STAGES)]
     images = study.faces[chosen].images
     scores = model.project(images)
     stages = np.stack([model.reconstruct(scores[:, :k]) for k in counts], axis=1)

@@ -18,7 +18,8 @@ from facespace.report.document import (
     Table,
     Text,
 )
-from facespace.report.study import MOST_DRAWN, Study, component_steps, sampling_note
+from facespace.report.sampling import MOST_DRAWN, component_steps, sampling_note
+from facespace.report.study import Study
 
 ROWS_IN_FULL = 12
 

@@ -17,7 +17,8 @@ from facespace.report.assets import COARSE, encode_picture
 from facespace.report.charts import MOST_KEYS, series_color
 from facespace.report.document import Explorer, Numbers, Section, Text, Unsupported
 from facespace.report.options import Options
-from facespace.report.study import Study, reduced, sampling_note, spread
+from facespace.report.sampling import evenly_spaced, reduced, sampling_note
+from facespace.report.study import Study
 
 if TYPE_CHECKING:
     from facespace.models.appearance import AppearanceModel
@@ -37,13 +38,15 @@ FINEST_STEP = 0.25
 def build(study: Study) -> Section:
     total = len(study.faces)
     if math.prod(study.faces.preparation.size) > MOST_PIXELS:
-        study = Study(reduced(study.described[spread(len(study.described), MOST_FACES)]), Options())
+        study = Study(
+            reduced(study.described[evenly_spaced(len(study.described), MOST_FACES)]), Options()
+        )
     try:
         model: AppearanceModel | None = study.appearance
     except Unsupported:
         model = None
     among = (study.landmarked if model else study).faces
-    faces = among[spread(len(among), MOST_FACES)]
+    faces = among[evenly_spaced(len(among), MOST_FACES)]
     data = _script_data(model or study.eigenfaces.subspace, faces)
     shape, image = len(data["shape"]), len(data["image"])
     held = counted(image, "eigenface")

@@ -17,7 +17,8 @@ from facespace.report.document import (
     Table,
     Text,
 )
-from facespace.report.study import Study, sampling_note, spread
+from facespace.report.sampling import evenly_spaced, sampling_note
+from facespace.report.study import Study
 
 MOST_IN_MONTAGE = 400
 MOST_LISTED = 1000
@@ -28,7 +29,7 @@ def build(study: Study) -> Section:
     faces = study.faces
     count, values = faces.rows.shape
     labels = Counter(filter(None, faces.labels))
-    drawn = spread(count, MOST_IN_MONTAGE)
+    drawn = evenly_spaced(count, MOST_IN_MONTAGE)
     pictures = [
         Picture(image, str(index + 1))
         for index, image in zip(drawn, faces[drawn].images, strict=True)

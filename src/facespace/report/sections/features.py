@@ -26,6 +26,7 @@ from facespace.report.document import (
     Table,
     Text,
 )
+from facespace.report.sampling import sampling_note
 from facespace.report.scoring import (
     duplicates_note,
     label_nouns,
@@ -33,7 +34,7 @@ from facespace.report.scoring import (
     needing_variety,
     require_labels,
 )
-from facespace.report.study import Study, sampling_note
+from facespace.report.study import Study
 
 MOST_FACES = 1500
 MOST_LEFT_OUT = 800

@@ -29,8 +29,9 @@ from facespace.report.document import (
     Unsupported,
 )
 from facespace.report.groupings import Grouping, groupings
+from facespace.report.sampling import evenly_spaced
 from facespace.report.scoring import accuracy_table, duplicates_note, needing_variety
-from facespace.report.study import Study, spread
+from facespace.report.study import Study
 
 MOST_GROUPINGS = 3
 MOST_PLACED = 1000
@@ -183,7 +184,7 @@ def _shape_and_appearance(grouping: Grouping, plane: Plane, placed: list[Placed]
 def _place(study: Study, divide: Divide, plane: Plane | None) -> list[Placed]:
     placed: list[Placed] = []
     for faces in filter(None, [study.faces.filter(label=""), study.unlabeled]):
-        some = faces[spread(len(faces), MOST_PLACED)]
+        some = faces[evenly_spaced(len(faces), MOST_PLACED)]
         places = plane.place(some) if plane else np.full((len(some), 2), np.nan)
         placed += map(Placed, some.names, some.images, divide.scores(some.rows), places)
     return placed

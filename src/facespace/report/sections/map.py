@@ -25,7 +25,8 @@ from facespace.report.document import (
     Text,
     Unsupported,
 )
-from facespace.report.study import Study, sampling_note, spread
+from facespace.report.sampling import evenly_spaced, sampling_note
+from facespace.report.study import Study
 
 MOST_ON_MAP = 1000
 PAIRS = 4
@@ -49,7 +50,7 @@ def build(study: Study) -> Section:
     space = study.eigenfaces.subspace.truncated(2)
     if space.components < 2:
         raise Unsupported("at least three faces that differ, which give two axes")
-    chosen = study.described_indices[spread(len(study.described), MOST_ON_MAP)]
+    chosen = study.described_indices[evenly_spaced(len(study.described), MOST_ON_MAP)]
     chart = _survey(study.faces[chosen], chosen + 1, space)
     shares = space.variances / space.total_variance
     return Section(
@@ -101,7 +102,7 @@ def _without_label(study: Study, space: Subspace) -> Iterator[Series]:
     blank = np.setdiff1d(np.arange(len(study.faces)), study.labeled_indices)
     for name, faces in ("No label", study.faces[blank]), ("Unlabeled", study.unlabeled):
         if faces:
-            few = faces[spread(len(faces))]
+            few = faces[evenly_spaced(len(faces))]
             x, y = space.project(few.rows).T
             yield Series(name, x, y, mark="diamond", texts=few.names, thumbnails=few.images)
 

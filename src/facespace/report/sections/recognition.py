@@ -27,6 +27,7 @@ from facespace.report.document import (
     Text,
     Unsupported,
 )
+from facespace.report.sampling import MOST_DRAWN, component_steps, evenly_spaced, sampling_note
 from facespace.report.scoring import (
     accuracy_table,
     duplicates_note,
@@ -35,7 +36,7 @@ from facespace.report.scoring import (
     needing_variety,
     require_labels,
 )
-from facespace.report.study import MOST_DRAWN, Study, component_steps, sampling_note, spread
+from facespace.report.study import Study
 
 MOST_TRAINING = 2400
 MOST_TESTED = 1000
@@ -107,7 +108,7 @@ def _faces(study: Study) -> tuple[FaceSet, Fold]:
     if len(train) > MOST_TRAINING:
         train = train[label_sample(study.train.labels, MOST_TRAINING)]
         test = test[np.isin(labels[test], labels[train])]
-    test = test[spread(len(test), MOST_TESTED)]
+    test = test[evenly_spaced(len(test), MOST_TESTED)]
     if not np.isin(labels[test], labels[train]).any():
         raise Unsupported("a split that trains on the labels that it tests")
     both = np.union1d(train, test)

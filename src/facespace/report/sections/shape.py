@@ -24,7 +24,8 @@ from facespace.report.document import (
     Table,
     Text,
 )
-from facespace.report.study import Study, component_steps
+from facespace.report.sampling import component_steps
+from facespace.report.study import Study
 
 MODES = 5
 DEVIATIONS = 2

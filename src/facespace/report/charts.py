@@ -29,7 +29,6 @@ AROUND = ((0, -1), (1, 0), (-1, 0), (0, 1), (1, -1), (-1, -1), (1, 1), (-1, 1))
 MARKS = {
     "dot": "m-3 0a3 3 0 1 0 6 0a3 3 0 1 0-6 0",
     "ring": "m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0",
-    "cross": "m-3.5-3.5l7 7m0-7l-7 7",
     "diamond": "m0-5l5 5l-5 5l-5-5z",
 }
 
@@ -63,7 +62,6 @@ class Layer:
     name: str
     number: int
     line: str = ""
-    dashed: bool = False
     mark: str = ""
     marks: str = ""
     bars: str = ""
@@ -148,7 +146,7 @@ def _series_frame(chart: Lines | Scatter) -> Frame:
     margin = 0.07 if isinstance(chart, Scatter) else 0.04
     height = TALL_HEIGHT if is_tall(chart) else HEIGHT
     frame = _frame(fit_scale(chart.x, x, margin), fit_scale(chart.y, y, margin), height)
-    if not (isinstance(chart, Scatter) and chart.equal):
+    if not is_tall(chart):
         return frame
     wide, high = frame.right - frame.left, frame.bottom - frame.top
     unit = max((frame.x.high - frame.x.low) / wide, (frame.y.high - frame.y.low) / high)
@@ -172,9 +170,9 @@ def _series_layer(chart: Lines | Scatter, frame: Frame, index: int) -> Layer:
     layer = Layer(series.name, _color_number(chart, index), mark=series.mark, marks=marks)
     if isinstance(chart, Scatter):
         return replace(layer, opacity=0.85)
-    if len(places) > MOST_MARKED_ON_LINE or (series.dashed and len(places) > 1):
+    if len(places) > MOST_MARKED_ON_LINE:
         layer = replace(layer, mark="", marks="")
-    return replace(layer, line="M" + "L".join(places) if places else "", dashed=series.dashed)
+    return replace(layer, line="M" + "L".join(places) if places else "")
 
 
 class _Room:

@@ -16,7 +16,7 @@ from facespace.report.left_out import left_out_lines
 Values: TypeAlias = Sequence[float] | Array
 # About 60, 90 and 200 pixels wide on a wide page.
 PictureSize: TypeAlias = Literal["small", "medium", "large"]
-Mark: TypeAlias = Literal["dot", "ring", "cross", "diamond"]
+Mark: TypeAlias = Literal["dot", "ring", "diamond"]
 
 
 class Unsupported(FacespaceError):
@@ -94,7 +94,6 @@ class Series:
     y: Values
     _: KW_ONLY
     color: int | None = None
-    dashed: bool = False
     mark: Mark = "dot"
     texts: Sequence[str] | None = None
     thumbnails: Sequence[Pixels] | Array | None = None

@@ -9,7 +9,7 @@ import numpy as np
 
 from facespace.arrays import Array, Indices
 from facespace.errors import FacespaceError
-from facespace.evaluation.interval import accuracy_interval
+from facespace.evaluation.interval import CONFIDENCE, accuracy_interval
 from facespace.evaluation.protocol import describe_duplicates, straddling
 from facespace.faces.faceset import FaceSet
 from facespace.faces.splits import Fold
@@ -70,5 +70,5 @@ def accuracy_table(
         [way, int(hits.sum()), len(hits), hits.mean(), *accuracy_interval(hits, faces.people)]
         for way, hits in right.items()
     ]
-    header = [kind, "Correct", "Of", "Accuracy", "95% interval from", "to"]
+    header = [kind, "Correct", "Of", "Accuracy", f"{CONFIDENCE:.0%} interval from", "to"]
     return Table(name, caption, header, rows, formats=dict.fromkeys(header[3:], ".1%"))

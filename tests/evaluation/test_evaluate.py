@@ -9,7 +9,7 @@ from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
 from sklearn.pipeline import make_pipeline
 
 import facespace as fs
-from facespace.evaluation import protocol
+from facespace.evaluation import limits
 from facespace.evaluation.features import vectors_of
 
 
@@ -182,7 +182,7 @@ def test_a_fold_may_be_left_with_one_label(classifier):
 
 
 def test_a_large_set_gets_folds_by_default_and_a_refusal_when_loo_is_asked(monkeypatch, caplog):
-    monkeypatch.setattr(protocol, "DOWNDATED_LIMITS", (30, 50))
+    monkeypatch.setattr(limits, "DOWNDATED_LIMITS", (30, 50))
     result = fs.evaluate(small(), method="eigen")
     assert (result.split, result.total) == ("kfold:5", 60)
     assert "5 folds are used instead" in caplog.text
@@ -193,7 +193,7 @@ def test_a_large_set_gets_folds_by_default_and_a_refusal_when_loo_is_asked(monke
 
 
 def test_a_set_too_large_for_the_default_method_gets_fisherfaces(monkeypatch, caplog):
-    monkeypatch.setattr(protocol, "MOST_BEST_FACES", 50)
+    monkeypatch.setattr(limits, "MOST_BEST_FACES", 50)
     assert fs.evaluate(small()).recipe.method == "fisher"
     assert "Fisherfaces are used instead" in caplog.text
     with pytest.raises(fs.FacespaceError, match="up to 50 faces"):

@@ -10,7 +10,7 @@ import numpy as np
 
 from facespace.arrays import Indices
 from facespace.errors import FacespaceError
-from facespace.evaluation import protocol
+from facespace.evaluation import limits, protocol
 from facespace.evaluation.features import vectors_of
 from facespace.evaluation.interval import accuracy_interval
 from facespace.evaluation.recipe import Recipe
@@ -50,8 +50,8 @@ def evaluate(
 ) -> Evaluation:
     """Predict the label of each held-out face, refitting every step without it.
 
-    method: best, pixels, eigen, fisher or random. By default best, or eigen if an option is
-        given that best does not take.
+    method: best, pixels, eigen, fisher or random. By default best; given an option that best does
+        not take, eigen, or fisher for an option of its own.
     features: pixels, shape (the landmarks) or appearance (pixels warped to the mean shape).
     split: by default loo, or five folds where that would take long.
     by: the column that says who is in each photo; a split keeps each person on one side.
@@ -82,8 +82,8 @@ def evaluate(
     every = _face_set(faces) if by is None else _face_set(faces).grouped_by(by)
     protocol.check_labeled(every)
     labeled = every.labeled()
-    recipe = protocol.affordable(labeled, recipe, chosen=method is not None)
-    split = protocol.choose_split(labeled, recipe, split)
+    recipe = limits.affordable(labeled, recipe, chosen=method is not None)
+    split = limits.choose_split(labeled, recipe, split)
     if repeats > 1 and not (recipe.is_random or split.lower().startswith(("random", "kfold"))):
         log.warning("Nothing here is random, so it runs once. --split random:N can be repeated.")
         repeats = 1

@@ -1,90 +1,20 @@
-"""Choose a split that can be afforded, and check that it gives a meaningful score."""
+"""Check that the labels and the folds give a meaningful score."""
 
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from facespace.arrays import Indices
 from facespace.errors import FacespaceError
-from facespace.evaluation.features import is_fixed
-from facespace.evaluation.recipe import CLASSIFIERS, Recipe
-from facespace.evaluation.trials import is_downdated, needs_no_refit, tested_faces
+from facespace.evaluation.recipe import Recipe
+from facespace.evaluation.trials import tested_faces
 from facespace.faces.faceset import FaceSet
 from facespace.faces.splits import Fold
 from facespace.linear.discriminant import check_labels, label_codes
 from facespace.phrases import listing
 
 log = logging.getLogger(__name__)
-
-FOLDS = 5
-# The most faces that leave-one-out takes: as the default split, and when it is asked for.
-# Where whole people are left out, the limit is on the root of faces times people.
-DOWNDATED_LIMITS = 1000, 3000
-REFITTED_LIMITS = 200, 1000
-REWARPED_LIMITS = 100, 500
-# A neural net or a support vector machine holds all its inputs, and the latter pairs them all.
-MOST_LEARNED_FACES = 20_000
-MOST_LEARNED_PIXELS = 2**27
-# The method "best" keeps about 40 kB for each face.
-MOST_BEST_FACES = 20_000
-
-
-def affordable(faces: FaceSet, recipe: Recipe, chosen: bool) -> Recipe:
-    """The recipe, unless its method is too large for the set and was not `chosen` by the user."""
-    if recipe.method != "best" or len(faces) <= MOST_BEST_FACES:
-        return recipe
-    limit = f"The method best takes up to {MOST_BEST_FACES:,} faces, not {len(faces):,}"
-    if chosen:
-        raise FacespaceError(f"{limit}. Use --method fisher or eigen.")
-    log.warning("%s, so Fisherfaces are used instead.", limit)
-    return replace(recipe, method="fisher")
-
-
-def choose_split(faces: FaceSet, recipe: Recipe, split: str | None) -> str:
-    """`split`, unless it is an unaffordable leave-one-out; by default that, or else folds."""
-    _check_classifier(faces, recipe)
-    if split is not None and split.strip().lower() != "loo":
-        return split
-    folds = len(faces.fold_indices("loo"))
-    one_each, fixed = folds == len(faces), is_fixed(faces, recipe.features)
-    if one_each and needs_no_refit(recipe, fixed):
-        return "loo"
-    if recipe.method == "best" or (one_each and is_downdated(recipe, fixed)):
-        usual, most = DOWNDATED_LIMITS
-    elif recipe.features == "appearance" and not recipe.fit_on_all:
-        usual, most = REWARPED_LIMITS
-    else:
-        usual, most = REFITTED_LIMITS
-    if folds <= FOLDS or folds * len(faces) <= (most if split else usual) ** 2:
-        return "loo"
-    cost = f"Leave-one-out would fit {folds:,} times on {len(faces):,} faces"
-    if split:
-        raise FacespaceError(
-            f"{cost}; with these options it is limited to {most:,} times {most:,}. "
-            f"Use --split kfold:{FOLDS}, which also tests every face once."
-        )
-    remedy = " --split loo does it anyway." if folds * len(faces) <= most**2 else ""
-    log.warning("%s, so %d folds are used instead.%s", cost, FOLDS, remedy)
-    return f"kfold:{FOLDS}"
-
-
-def _check_classifier(faces: FaceSet, recipe: Recipe) -> None:
-    if recipe.classifier not in ("mlp", "svm"):
-        return
-    name, (count, width) = CLASSIFIERS[recipe.classifier], faces.rows.shape
-    if count > MOST_LEARNED_FACES:
-        raise FacespaceError(
-            f"The {name} takes up to {MOST_LEARNED_FACES:,} faces, not {count:,}. "
-            "Use --classifier knn or mean."
-        )
-    unprojected = recipe.method == "pixels" and recipe.features != "shape"
-    if unprojected and count * width > MOST_LEARNED_PIXELS:
-        raise FacespaceError(
-            f"The {name} takes up to {MOST_LEARNED_PIXELS:,} pixels in all, not {count * width:,}. "
-            "Use --method eigen, or a smaller --size."
-        )
 
 
 def check_labeled(faces: FaceSet) -> None:

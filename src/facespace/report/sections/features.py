@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from facespace.evaluation.protocol import FOLDS
+from facespace.evaluation.limits import FOLDS
 from facespace.evaluation.recipe import DEFAULT_VARIANCE
 from facespace.faces.faceset import FaceSet
 from facespace.imaging.montage import stretch

@@ -188,3 +188,11 @@ def test_someone_elses_page_is_kept_unless_overwrite_is_given(cli, photos, tmp_p
     assert page(tmp_path) == "mine"
     assert cli(*words, "--overwrite").code == 0
     assert "<section" in page(tmp_path)
+
+
+def test_a_chosen_size_holds_for_photos_that_all_have_one_size(tmp_path, monkeypatch):
+    monkeypatch.setattr("facespace.report.build.MOST_IN_MODEL", 1_000_000)
+    np.save(tmp_path / "faces.npy", np.asarray(noise(shape=(4, 400, 800)), np.uint8))
+    faces = fs.load(tmp_path / "faces.npy", size=(720, 360), align="never")
+    fs.write_report(faces, tmp_path / "out", only="faces")
+    assert results(tmp_path / "out")["sections"]["faces"]["width"] == 720

@@ -97,7 +97,8 @@ def write_report(
 def _affordable(faces: FaceSet) -> FaceSet:
     """Reduce very large faces, unless their size was chosen."""
     frame, (count, values) = faces.preparation, faces.rows.shape
-    if frame.stretches or frame.aligned or min(count, DEFAULT_COMPONENTS) * values <= MOST_IN_MODEL:
+    chosen = frame.stretches or frame.aligned or frame.source_size not in (None, frame.size)
+    if chosen or min(count, DEFAULT_COMPONENTS) * values <= MOST_IN_MODEL:
         return faces
     smaller = reduced(faces)
     log.warning(

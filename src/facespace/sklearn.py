@@ -21,7 +21,6 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 from facespace.arrays import Array, Floats
 from facespace.errors import FacespaceError
 from facespace.linear.neighbors import match
-from facespace.linear.wanted import check_request
 from facespace.models.face_model import FaceModel, eigenfaces, fisherfaces
 
 __all__ = ["Eigenfaces", "FaceClassifier", "Fisherfaces"]
@@ -213,7 +212,6 @@ class FaceClassifier(ClassifierMixin, _FaceEstimator):  # type: ignore[misc]
 
 
 def _fisherfaces(faces: Array, labels: Array, estimator: Any) -> FaceModel:
-    check_request(estimator.n_components, None)
     return fisherfaces(
         faces, labels.tolist(), components=estimator.n_components, shrinkage=estimator.shrinkage
     )

@@ -101,6 +101,7 @@ def test_lone_photos_and_copies_give_the_axes_that_exist(faces, labels, shrinkag
         ("aabb", {"shrinkage": 2}, "between 0 and 1"),
         ("aabb", {"shrinkage": float("nan")}, "between 0 and 1"),
         ("aabb", {"components": 0}, "at least 1"),
+        ("aabb", {"components": 1.5}, "whole number"),
     ],
 )
 def test_refusals_say_what_was_found(labels, options, message):

@@ -30,7 +30,7 @@ def test_a_reconstruction_has_the_scores_it_came_from():
     np.testing.assert_allclose(model.project(model.reconstruct(scores)), scores, atol=0.01)
 
 
-@pytest.mark.parametrize("components", [0, 901])
+@pytest.mark.parametrize("components", [0, 901, 2.5])
 def test_the_count_must_fit_the_pixels(components):
     with pytest.raises(FacespaceError, match="1 to 900"):
         gaussian(PIXELS, components)

@@ -15,6 +15,7 @@ from facespace.linear.rank import ALL_THE_SAME
 from facespace.linear.rows import Rows, as_rows
 from facespace.linear.subspace import Subspace, with_positive_peaks
 from facespace.linear.threads import serial_blas_if_small
+from facespace.linear.wanted import check_request
 from facespace.phrases import listing
 
 # Accuracy is flat from 0.03 to 0.3 on sets that differ in size, pose and lighting. Estimating
@@ -70,8 +71,7 @@ def fisher(
         raise FacespaceError(
             f"There are {len(rows)} faces but {len(labels)} labels; give one each."
         )
-    if components is not None and components < 1:
-        raise FacespaceError(f"The number of components must be at least 1, not {components}.")
+    check_request(components, None)
     check_labels(labels)
     subspace = fit_discriminant(rows, label_codes(labels), checked_shrinkage(shrinkage), components)
     if components is not None and subspace.components < components:

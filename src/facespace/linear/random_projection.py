@@ -1,6 +1,7 @@
 """Random projection: axes that know nothing of the faces, yet roughly keep their distances."""
 
 from dataclasses import replace
+from numbers import Integral
 
 import numpy as np
 
@@ -16,7 +17,7 @@ def gaussian_axes(components: int, width: int, seed: int) -> Floats:
 
     With one seed, fewer axes are the first of more, but for that scale.
     """
-    if not 1 <= components <= width:
+    if not (isinstance(components, Integral) and 1 <= int(components) <= width):
         raise FacespaceError(
             f"A random projection of {width} values takes 1 to {width} components, "
             f"not {components}."

@@ -3,9 +3,13 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from functools import cache
+from typing import TYPE_CHECKING, TypeVar
 
 from facespace.progress import track
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -43,3 +47,16 @@ def _ahead(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
             yield waiting.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def lasting_pool(threads: int) -> "Executor":
+    """Threads that outlive a call, for work so short that starting them would slow it."""
+    return _pool(threads, os.getpid())
+
+
+@cache
+def _pool(threads: int, _process: int) -> "Executor":
+    """A forked process inherits a pool but not its threads, so it needs one of its own."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    return ThreadPoolExecutor(threads, "facespace")

@@ -1,7 +1,6 @@
 """Piecewise affine warps. Each output pixel is mapped backward once; the edge is replicated."""
 
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from facespace.errors import FacespaceError
 from facespace.imaging import similarity
 from facespace.imaging.mesh import Mesh, build_hull_mesh
 from facespace.imaging.scanlines import Raster, Runs
-from facespace.parallel import thread_count
+from facespace.parallel import lasting_pool, thread_count
 
 # Coordinates are made for a band of pixels at a time. Those of a whole image would go back to the
 # system and fault in again on every call. A large image's bands are shared among threads.
@@ -118,7 +117,8 @@ class Warper:
                 x, y = runs.coordinates(top, min(top + step, height))
                 cv2.remap(pixels, x, y, kernel, warped[top : top + step], cv2.BORDER_REPLICATE)
 
-        helpers = [_pool().submit(fill_bands) for _ in range(thread_count() - 1)] if large else []
+        threads = thread_count() if large else 1
+        helpers = [lasting_pool(threads).submit(fill_bands) for _ in range(threads - 1)]
         fill_bands()
         for helper in helpers:
             # One that is still queued behind other work has nothing left to do.
@@ -127,12 +127,6 @@ class Warper:
         if image.dtype != pixels.dtype and image.dtype.kind != "f":
             warped = np.rint(warped)
         return warped.astype(image.dtype, copy=False)
-
-
-@cache
-def _pool() -> ThreadPoolExecutor:
-    """Threads that outlive a call, since starting them takes a good part of a warp's time."""
-    return ThreadPoolExecutor(thread_count())
 
 
 def _checked(image: Pixels) -> Pixels:

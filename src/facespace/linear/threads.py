@@ -4,16 +4,14 @@ BLAS spreads a single product over the cores, but then all save one wait while t
 converted. Here each thread converts and multiplies pieces of its own.
 """
 
-import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from functools import cache
 from itertools import chain
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
+from facespace.parallel import lasting_pool
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -83,7 +81,7 @@ def _in_order(function: Callable[[T], R], items: Sequence[T], threads: int) -> I
     if threads == 1:
         yield from map(function, items)
         return
-    pool = _pool(threads - 1, os.getpid())
+    pool = lasting_pool(threads - 1)
     futures = {place: pool.submit(function, item) for place, item in enumerate(items)}
     own, ahead = {}, 0
     try:
@@ -98,14 +96,6 @@ def _in_order(function: Callable[[T], R], items: Sequence[T], threads: int) -> I
     finally:
         for future in futures.values():
             future.cancel()
-
-
-@cache
-def _pool(threads: int, _process: int) -> "Executor":
-    """Kept between calls, as starting threads is slow. A forked process needs its own."""
-    from concurrent.futures import ThreadPoolExecutor
-
-    return ThreadPoolExecutor(threads, "facespace")
 
 
 @cache

@@ -5,7 +5,7 @@ INSTALL := -m pip install --quiet --disable-pip-version-check --constraint requi
 .PHONY: demo test lint check bench lock clean
 
 demo: .venv/demo-ready
-	$(BIN)/facespace report -o demo
+	$(BIN)/facespace report -o demo --overwrite
 
 test: .venv/test-ready
 	$(BIN)/pytest -q -n 2

@@ -115,7 +115,8 @@ def load_faces(
         client=args.scheduler,
     )
     if not quiet:
-        log.info("Read %s: %s.", counted(len(faces), "face"), faces.preparation)
+        frame = " into the model's frame" if like else ""
+        log.info("Read %s%s: %s.", counted(len(faces), "face"), frame, faces.preparation)
     return faces
 
 

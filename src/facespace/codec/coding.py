@@ -91,7 +91,7 @@ class Codec:
         if not isinstance(model, AppearanceModel):
             rows, _ = later_rows(faces, book.preparation, book.mean.size)
             return rows, np.zeros((len(rows), 0))
-        faces = model.prepare(faces)  # type: ignore[arg-type]  # It refuses bare arrays.
+        faces = model.prepare(faces)
         offsets = (model.shapes(faces) - model.mean_shape).reshape(-1, model.mean_shape.size)
         return faces.rows, offsets @ model.flows.from_landmarks
 

@@ -8,14 +8,15 @@ from functools import cached_property
 
 import numpy as np
 
-from facespace.arrays import Array, Indices, Pixels, Points, read_only
+from facespace.arrays import Array, Indices, Pixels, Points, Size, read_only
 from facespace.detection.scheme import FOUND_SCHEME
 from facespace.errors import FacespaceError
 from facespace.faces import splits
 from facespace.faces.joining import relabel, with_people
+from facespace.faces.labels import label_text
 from facespace.faces.locating import scheme_name
 from facespace.faces.photos import Photo, PhotoSet, Skipped, Slot
-from facespace.faces.preparation import Preparation, Size
+from facespace.faces.preparation import Preparation
 from facespace.faces.preparing import Preparer
 from facespace.faces.store import Store, prepare_all, store_images
 from facespace.formats.landmarks.record import Landmarks
@@ -51,7 +52,7 @@ class FaceSet:
         if not np.isfinite([pixels.min(), pixels.max()]).all():
             raise FacespaceError("The array holds values that are NaN or infinite. Replace them.")
         count = len(pixels)
-        texts = ["" if label is None else str(label) for label in _each(labels, count, "labels")]
+        texts = list(map(label_text, _each(labels, count, "labels")))
         shapes = _each(landmarks, count, "sets of landmarks")
         if landmarks is not None and np.shape(landmarks)[2:] != (2,):
             raise FacespaceError(f"Landmarks are (faces, points, 2), not {np.shape(landmarks)}.")
@@ -171,7 +172,7 @@ class FaceSet:
     def scheme(self) -> str:
         """The name of the kind of landmarks."""
         given = self._store.photos[0].landmarks
-        return FOUND_SCHEME if given is None else scheme_name(len(given.points))
+        return FOUND_SCHEME if given is None else scheme_name(given.points)
 
     @cached_property
     def landmarks(self) -> Points:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from facespace.errors import FacespaceError
 from facespace.faces.labels import PARTS, are_people, is_person_heading
-from facespace.faces.matching import Match, Matcher
+from facespace.faces.matching import Match, NameMatcher
 from facespace.faces.photos import PhotoSet
 from facespace.formats.tables import Table, find_column, heading_key, is_file_heading, read_table
 from facespace.phrases import listing
@@ -46,7 +46,7 @@ def label_heading(table: Table, key: int, column: str | None) -> str | None:
     others = [
         heading
         for place, heading in enumerate(table.columns)
-        if place != key and not _is_bookkeeping([row[place] for row in table.rows])
+        if place != key and not _is_bookkeeping(table, place)
     ]
     if len(others) > 1 and (evident := evident_label(others)) is None:
         log.warning(
@@ -87,16 +87,18 @@ def with_people(photos: PhotoSet, heading: str) -> PhotoSet:
     )
 
 
-def _is_bookkeeping(values: list[str]) -> bool:
-    """Whether a column only holds the parts of a split, or nothing."""
-    return {value.casefold() for value in values} <= {*PARTS, ""}
+def _is_bookkeeping(table: Table, place: int) -> bool:
+    """Whether a column holds only the parts of a split, nothing, or row numbers with no heading."""
+    values = {row[place].casefold() for row in table.rows}
+    unnamed_first = place == 0 and table.has_header and table.columns[0] == "1"
+    return values <= {*PARTS, ""} or (unnamed_first and all(map(str.isdecimal, values)))
 
 
 class _RowFinder:
     """Finds the one image that a cell names, or all the images of the person that it names."""
 
     def __init__(self, photos: PhotoSet) -> None:
-        self._matcher = Matcher(photos)
+        self._matcher = NameMatcher(photos)
         self._groups: dict[str, list[int]] = defaultdict(list)
         for index, photo in enumerate(photos):
             if photo.label:

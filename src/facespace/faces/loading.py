@@ -4,14 +4,16 @@ import logging
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Protocol, get_args
 
+from facespace.arrays import Size
 from facespace.errors import FacespaceError
 from facespace.faces.faceset import FaceSet
-from facespace.faces.opening import LandmarkPaths, StrPath, open_photos
+from facespace.faces.opening import LandmarkPaths, open_photos
 from facespace.faces.photos import PhotoSet
 from facespace.faces.planning import look_at, plan, survey
-from facespace.faces.preparation import Preparation, Size, parse_size
+from facespace.faces.preparation import Preparation, parse_size
 from facespace.faces.preparing import Align, MixedSizesError, Preparer
 from facespace.faces.store import Store, prepare_all
+from facespace.formats.names import StrPath
 
 if TYPE_CHECKING:
     from distributed import Client

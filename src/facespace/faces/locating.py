@@ -5,15 +5,18 @@ import logging
 import numpy as np
 
 from facespace.arrays import Pixels, Points
-from facespace.detection.scheme import KEPT
+from facespace.detection.scheme import FOUND_SCHEME, KEPT, TEMPLATE
 from facespace.errors import FacespaceError
 from facespace.faces.photos import Photo
 from facespace.formats.landmarks.record import Landmarks
+from facespace.imaging.similarity import apply, fit_similarity
 
 log = logging.getLogger(__name__)
 
 # A large photo is searched at about this size, which still shows the mesh network every detail.
 SEARCH_SIDE = 960
+# In frame heights. Turned heads stay below this, and points in another order lie far above.
+_FOUND_MISFIT = 0.09
 
 
 class NoFaceError(FacespaceError):
@@ -27,9 +30,17 @@ class NoFaceError(FacespaceError):
         )
 
 
-def scheme_name(point_count: int) -> str:
-    """The name of the landmarks in users' files, which their number alone tells apart."""
-    return f"{point_count} given points"
+def scheme_name(points: Points) -> str:
+    """The name of a scheme of given landmarks. Found ones that were saved keep theirs."""
+    if (
+        len(points) == len(KEPT)
+        and np.isfinite(points).sum() > points.size / 2
+        and np.nanstd(points, axis=0).all()
+    ):
+        misfit = apply(fit_similarity(points, TEMPLATE[KEPT]), points) - TEMPLATE[KEPT]
+        if np.nanmean(np.hypot(*misfit.T)) < _FOUND_MISFIT:
+            return FOUND_SCHEME
+    return f"{len(points)} given points"
 
 
 def unreduced(points: Points, scale: float) -> Points:

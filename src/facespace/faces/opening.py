@@ -1,7 +1,8 @@
 """Turn DATA arguments into one set of named, labeled photos, without decoding any."""
 
+import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
@@ -10,11 +11,18 @@ from facespace.errors import FacespaceError
 from facespace.faces.joining import join_table, with_people
 from facespace.faces.pairing import landmark_files, pair_landmarks
 from facespace.faces.photos import PhotoSet, Skipped
-from facespace.faces.sources import Source, is_image_file, open_collection, open_files, split_choice
-from facespace.formats.names import natural_key, printable, suffix_of
+from facespace.faces.sources import (
+    Source,
+    is_image_file,
+    open_collection,
+    open_files,
+    path_text,
+    split_choice,
+)
+from facespace.formats.names import StrPath, natural_key, printable, suffix_of
 from facespace.phrases import listing
 
-StrPath: TypeAlias = str | os.PathLike[str]
+log = logging.getLogger(__name__)
 LandmarkPaths: TypeAlias = StrPath | Sequence[StrPath] | None
 _Choice: TypeAlias = tuple[Path, str | None]
 
@@ -62,15 +70,11 @@ def open_photos(
 def _as_list(paths: StrPath | Sequence[StrPath]) -> list[StrPath]:
     if isinstance(paths, str | os.PathLike):
         return [paths]
-    if not isinstance(paths, list | tuple):
-        raise FacespaceError(
-            f"Expected a path, not {type(paths).__name__}. For arrays, use FaceSet.from_arrays."
-        )
-    return list(paths)
+    return list(paths) if isinstance(paths, Iterable) else [paths]
 
 
 def _landmark_paths(landmarks: LandmarkPaths, count: int) -> list[str | None]:
-    paths: list[str | None] = [os.fspath(path) for path in _as_list(landmarks or [])]
+    paths: list[str | None] = [] if landmarks is None else list(map(path_text, _as_list(landmarks)))
     if len(paths) not in (0, 1, count):
         raise FacespaceError(
             f"--landmarks was given {len(paths)} times for {count} DATA. Give it once for each."
@@ -129,6 +133,9 @@ def _merged(parts: list[tuple[Path, Source, bool]], lone_folder_label: bool) -> 
         ],
         skip_bad=sets[0].skip_bad,
     )
+    if any(source.has_own_labels and path.is_dir() for path, source, _ in parts):
+        found = listing(dict.fromkeys(photo.label for photo in merged))
+        log.info("The labels come from the sub-folders: %s.", found)
     _check_one_scheme(merged)
     return merged
 

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from facespace.arrays import Points, Size
 from facespace.errors import FacespaceError
-from facespace.faces.matching import Matcher
+from facespace.faces.matching import NameMatcher
 from facespace.faces.photos import Photo, PhotoSet
 from facespace.formats.landmarks.files import MOST_BYTES, SUFFIXES, parse_landmarks
 from facespace.formats.landmarks.record import Entry, Landmarks
@@ -20,6 +21,8 @@ from facespace.phrases import listing
 
 log = logging.getLogger(__name__)
 
+_FEWEST_TO_JUDGE = 3
+_MOST_OUTSIDE = 0.7
 _MANY_IMAGES = (".tps", ".xml")
 # Files with these suffixes lie beside photos for many reasons: captions, tables, boxes.
 _GENERAL = (".txt", ".dat", ".csv", ".xml")
@@ -47,7 +50,9 @@ def pair_landmarks(photos: PhotoSet, files: Mapping[str, Member], origin: Path |
     """The photos with their landmarks. With no `origin`, the files only lay beside the images."""
     by_suffix = _claims(photos, files, lone=origin is not None and len(photos) == len(files) == 1)
     if origin is None:
-        by_suffix = {key: claims for key, claims in by_suffix.items() if _are_meant(key, claims)}
+        by_suffix = {
+            key: claims for key, claims in by_suffix.items() if _are_meant(key, claims, len(photos))
+        }
     if not by_suffix:
         if origin is None:
             return photos
@@ -57,6 +62,8 @@ def pair_landmarks(photos: PhotoSet, files: Mapping[str, Member], origin: Path |
         )
     # Where several formats are there, the one that covers most photos is preferred.
     preferred = sorted(by_suffix, key=lambda key: (-len(by_suffix[key]), key in _GENERAL, key))
+    if len(preferred) > 1:
+        log.warning("There are landmark files of several kinds; %s comes first.", preferred[0])
     paired = photos.holding([])
     kept = []
     for index, photo in enumerate(photos):
@@ -75,12 +82,12 @@ def _claims(
     photos: PhotoSet, files: Mapping[str, Member], lone: bool
 ) -> dict[str, dict[int, list[_Claim]]]:
     """For each suffix and photo, the files that could be its landmarks."""
-    matcher = Matcher(photos)
+    matcher = NameMatcher(photos)
     claims: dict[str, dict[int, list[_Claim]]] = defaultdict(lambda: defaultdict(list))
     for name in sorted(files, key=natural_key):
         file, suffix = files[name], suffix_of(name)
         stem = name[: len(name) - len(suffix)]
-        own = _only(matcher, stem, stem.rpartition("/")[2]) or (((0, 0), 0) if lone else None)
+        own = _only(matcher, stem) or (((0, 0), 0) if lone else None)
         if own is None and suffix not in _MANY_IMAGES and len(files) > 1:
             continue
         try:
@@ -93,26 +100,27 @@ def _claims(
             continue
         several = len({entry.image for entry in entries}) > 1
         for entry in entries:
-            inside = (entry.image or "").replace("\\", "/")
-            named = _only(matcher, inside, inside.rpartition("/")[2]) if inside else None
+            named = _only(matcher, entry.image) if entry.image else None
             # A name inside a file may be stale, as after both files were renamed.
             if found := named if several else own or named:
                 claims[suffix][found[1]].append(_Claim(found[0], file, entry))
     return dict(claims)
 
 
-def _only(matcher: Matcher, *keys: str) -> tuple[tuple[int, int], int] | None:
-    """The rank and index for the first key that fits exactly one image."""
-    for place, key in enumerate(keys):
-        match = matcher.match(key)
-        if match and len(match.indices) == 1:
-            return (match.rank[0] + 20 * place, match.rank[1]), match.indices[0]
-    return None
+def _only(matcher: NameMatcher, key: str) -> tuple[tuple[int, int], int] | None:
+    """The rank and index of the image that a key fits, if there is exactly one."""
+    match = matcher.match(key, any_folder=True)
+    return (match.rank, match.indices[0]) if match and len(match.indices) == 1 else None
 
 
-def _are_meant(suffix: str, claims: dict[int, list[_Claim]]) -> bool:
+def _are_meant(suffix: str, claims: dict[int, list[_Claim]], photo_count: int) -> bool:
+    """Whether files that lie beside the images are landmarks, and not captions or the like."""
     entries = [claim.entry for rivals in claims.values() for claim in rivals]
-    return suffix not in _GENERAL or any(isinstance(entry, Entry) for entry in entries)
+    if suffix not in _GENERAL or any(isinstance(entry, Entry) for entry in entries):
+        return True
+    if 2 * len(claims) > photo_count:
+        log.warning("The %s files beside the images are passed over: %s", suffix, entries[0])
+    return False
 
 
 def _choose(photo: Photo, claims: list[_Claim], origin: Path | None) -> tuple[Landmarks, Member]:
@@ -127,21 +135,42 @@ def _choose(photo: Photo, claims: list[_Claim], origin: Path | None) -> tuple[La
     files = list(dict.fromkeys(claim.file for claim in closest))
     if len(files) > 1:
         raise FacespaceError(f"{listing(files)} all fit {photo.source}. Keep one of them.")
-    faces = []
+    faces, size = [], photo.size
     for claim in closest:
         if isinstance(claim.entry, FacespaceError):
             raise FacespaceError(f"{str(claim.entry).rstrip('.')}.")
-        faces.append(claim.entry.resolve(photo.size if claim.entry.needs_size else None))
+        faces.append(claim.entry.resolve(size))
     if len(faces) > 1:
         log.warning(
             "%s marks %d shapes in %s; taking the largest.", files[0], len(faces), photo.name
         )
-    return max(faces, key=_extent), files[0]
+    largest = max(faces, key=lambda face: _extent(_present(face)))
+    _check_scale(_present(largest), size, files[0], photo)
+    return largest, files[0]
 
 
-def _extent(landmarks: Landmarks) -> float:
-    present = landmarks.points[~np.isnan(landmarks.points[:, 0])]
-    return float(present.var(axis=0).sum()) if len(present) else 0.0
+def _present(landmarks: Landmarks) -> Points:
+    return landmarks.points[~np.isnan(landmarks.points[:, 0])]
+
+
+def _extent(points: Points) -> float:
+    return float(points.var(axis=0).sum()) if len(points) else 0.0
+
+
+def _check_scale(points: Points, size: Size, file: Member, photo: Photo) -> None:
+    """Refuse points that are plainly not in this image's pixels. A few may lie outside it."""
+    if len(points) < _FEWEST_TO_JUDGE:
+        return
+    if points.min() > -0.5 and 0 < points.max() < 1.5 and min(size) > 4:
+        raise FacespaceError(
+            f"The points in {file} run from 0 to 1, not in pixels. Multiply x by the image's "
+            "width and y by its height."
+        )
+    if ((points < -1) | (points > size)).any(axis=1).mean() > _MOST_OUTSIDE:
+        raise FacespaceError(
+            f"Most points in {file} lie outside {photo.source} ({size[0]}x{size[1]}). If the "
+            "photo was resized, resize the points too, or give --landmarks auto."
+        )
 
 
 def _with_usual_count(photos: PhotoSet, kept: list[tuple[Photo, int, Member]]) -> Iterator[Photo]:

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar, overload
 
 from facespace.arrays import Pixels
 from facespace.errors import FacespaceError
+from facespace.faces.labels import one_spelling
 from facespace.formats.images import decode_image, image_size, with_color
 from facespace.formats.landmarks.record import Landmarks
 from facespace.formats.members import Member
@@ -190,13 +191,3 @@ class PhotoSet(Sequence[Photo]):
         except FacespaceError:
             return 1
         return max(1, min(16, _BATCH_PIXELS // (width * height)))
-
-
-def one_spelling(values: Sequence[str]) -> list[str]:
-    """Each value as it was first spelled, since `Male` and `male` are one group."""
-    spellings: dict[str, str] = {}
-    merged = [spellings.setdefault(value.casefold(), value) for value in values]
-    for value in dict.fromkeys(values):
-        if (first := spellings[value.casefold()]) != value:
-            log.warning("%r is taken to mean %r: they differ only in letter case.", value, first)
-    return merged

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facespace.arrays import Points
+from facespace.arrays import Points, Size
 from facespace.detection.scheme import ASPECT, KEPT, TEMPLATE
 from facespace.errors import FacespaceError
 from facespace.faces.locating import SEARCH_SIDE, unreduced
@@ -15,7 +15,6 @@ from facespace.faces.preparation import (
     ALIGNED_HEIGHT,
     Numbers,
     Preparation,
-    Size,
     as_numbers,
     centered_position,
 )
@@ -73,7 +72,9 @@ def plan(
     usual = _usual_crop(found) if found else None
     alignable = bool(found) or first.photo.landmarks is not None
     if align == "always" or (align == "auto" and alignable and (odd or not tight)):
-        return Preparer(_aligned(base, photos, looks, size), usual_crop=usual if tight else None)
+        return Preparer(
+            _aligned(base, photos, looks, size), "always", usual_crop=usual if tight else None
+        )
     if odd and size is None:
         cause = "alignment is off" if align == "never" else "no face was found to align them on"
         raise FacespaceError(

@@ -5,13 +5,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from facespace.arrays import Points
+from facespace.arrays import Points, Size
 from facespace.detection.scheme import ASPECT, TEMPLATE
 from facespace.errors import FacespaceError
 from facespace.formats.stacks import Levels
 from facespace.imaging.similarity import apply
 
-Size: TypeAlias = tuple[int, int]
 Numbers: TypeAlias = tuple[tuple[float, ...], ...]
 
 ALIGNED_HEIGHT = 256

@@ -6,12 +6,12 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from facespace.arrays import Floats, Pixels, Points
+from facespace.arrays import Floats, Pixels, Points, Size
 from facespace.detection.scheme import KEPT
 from facespace.errors import FacespaceError
 from facespace.faces.locating import SEARCH_SIDE, NoFaceError, main_mesh, unreduced
 from facespace.faces.photos import Photo, Slot
-from facespace.faces.preparation import Preparation, Size
+from facespace.faces.preparation import Preparation
 from facespace.formats.images import resize, with_color
 from facespace.imaging.similarity import apply, fit_similarity
 
@@ -20,6 +20,7 @@ Align: TypeAlias = Literal["auto", "always", "never"]
 
 # A face whose mesh is at least this share of the image's longer side is cropped already.
 PREPARED_SHARE = 0.58
+_IN_PLACE_SHARE = 0.025
 UNMOVED = np.eye(2, 3)
 
 
@@ -63,6 +64,12 @@ def is_looser(mesh: Points, size: Size, frame: Preparation) -> bool:
     """Whether a face fills clearly less of its image than faces do of the frame."""
     template = frame.found_template
     return template is not None and face_share(mesh, size) < 0.8 * face_share(template, frame.size)
+
+
+def _is_in_place(size: Size, mesh: Points, template: Points, frame: Preparation) -> bool:
+    """Whether an image is aligned already, as a model's own output is."""
+    moves = apply(fit_similarity(mesh[KEPT], template[KEPT]), mesh) - mesh
+    return size == frame.size and np.hypot(*moves.T).mean() < _IN_PLACE_SHARE * frame.height
 
 
 def _resized(pixels: Pixels, size: Size) -> Prepared:
@@ -137,6 +144,8 @@ class Preparer:
         mesh = main_mesh(photo, pixels)
         if mesh is not None:
             mesh = unreduced(mesh, scale)
+            if self.align == "auto" and _is_in_place(photo.size, mesh, template, frame):
+                return Prepared(photo.read(frame.color), mesh=mesh)
             return self._onto(photo, mesh[KEPT], template[KEPT], mesh, decoded)
         size = photo.size
         if self.usual_crop and (usual := self.usual_crop.mesh_in(size)) is not None:

@@ -8,12 +8,19 @@ from pathlib import Path
 
 from facespace.errors import FacespaceError
 from facespace.faces.joining import evident_label, label_heading, relabel
-from facespace.faces.labels import folder_labels, name_labels
+from facespace.faces.labels import folder_labels, name_labels, split_parts
 from facespace.faces.photos import Photo, PhotoSet, Skipped, Slot
 from facespace.formats.images import is_image
 from facespace.formats.landmarks.files import SUFFIXES as LANDMARK_SUFFIXES
 from facespace.formats.members import Member, list_members
-from facespace.formats.names import IMAGE_SUFFIXES, image_stem, natural_key, printable, suffix_of
+from facespace.formats.names import (
+    IMAGE_SUFFIXES,
+    StrPath,
+    image_stem,
+    natural_key,
+    printable,
+    suffix_of,
+)
 from facespace.formats.stacks import STACK_SUFFIXES, read_stack
 from facespace.formats.tables import SPREADSHEET_SUFFIXES, TABLE_SUFFIXES, Table, read_table
 from facespace.phrases import listing
@@ -32,9 +39,18 @@ class Source:
     has_own_labels: bool = False
 
 
-def split_choice(argument: str | os.PathLike[str]) -> tuple[Path, str | None]:
+def path_text(path: StrPath) -> str:
+    if not isinstance(path, str | os.PathLike):
+        raise FacespaceError(
+            f"Expected a path, not {type(path).__name__}. For images, labels or landmarks that are "
+            "in memory, use FaceSet.from_arrays."
+        )
+    return os.fspath(path)
+
+
+def split_choice(argument: StrPath) -> tuple[Path, str | None]:
     """`FILE:NAME` as the file and the column or variable."""
-    text = os.fspath(argument)
+    text = path_text(argument)
     whole = Path(text).expanduser()
     cuts = [place for place, letter in enumerate(text) if letter == ":"]
     for cut in () if whole.exists() else cuts:
@@ -71,9 +87,14 @@ def _from_members(
     images: Mapping[str, Member], found: PhotoSet, beside: Mapping[str, Member]
 ) -> Source:
     names = sorted(images, key=natural_key)
-    from_folders = folder_labels(names)
+    bare, parts = split_parts(names)
+    from_folders = folder_labels(bare)
     labels = from_folders or name_labels(names) or [""] * len(names)
-    photos = [Photo(name, images[name], label) for name, label in zip(names, labels, strict=True)]
+    rows = [{"part": part} for part in parts] if parts else [{}] * len(names)
+    photos = [
+        Photo(name, images[name], label, row=row)
+        for name, label, row in zip(names, labels, rows, strict=True)
+    ]
     return Source(found.holding(photos), beside, from_folders is not None)
 
 

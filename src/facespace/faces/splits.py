@@ -51,7 +51,7 @@ def fold_indices(
     """The folds of a split. Blank labels are in no part, unless all are blank."""
     labeled = any(labels)
     usable = [index for index, label in enumerate(labels) if label or not labeled]
-    kind, _, amount = (part.strip() for part in split.partition(":"))
+    kind, _, amount = (part.strip() for part in str(split).partition(":"))
     kind = kind.lower()
     if kind == "column" and amount:
         usable, tests = _by_column(amount, column(amount), usable, people)

@@ -1,7 +1,9 @@
 """Image files to upright gray or RGB pixels on a 0 to 255 scale, and pixels to PNG."""
 
 import io
+import logging
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,10 +16,13 @@ from facespace.arrays import Pixels, to_uint8
 from facespace.errors import FacespaceError
 from facespace.formats.names import suffix_of
 
+log = logging.getLogger(__name__)
+
 MOST_PIXELS = 120_000_000
 # Pillow knows more, but some run outside programs and others take any bytes for a picture.
 _FORMATS = ("JPEG", "PNG", "PPM", "BMP", "GIF", "TIFF", "WEBP", "JPEG2000", "AVIF")
 _ORIENTATION = 0x0112
+_PNG_ORIENTATION = re.compile(rb"eXIf|Raw profile|XML:com.adobe.xmp")
 _DEEP_MODES = ("I", "F", "I;16", "I;16L", "I;16B", "I;16N")
 _GRAY_MODES = ("1", "L", "LA", "La")
 
@@ -36,6 +41,8 @@ def decode_image(
 ) -> tuple[Pixels, float]:
     """The pixels and their scale. With `longest`, a JPEG may shrink as far as that longer side."""
     with _opened(file, name) as image:
+        if image.format in ("TIFF", "GIF") and getattr(image, "is_animated", False):
+            log.warning("%s holds several pictures; the first is taken.", name)
         scale = 1.0
         if longest and max(image.size) >= 2 * longest:
             width, height = image.size
@@ -49,7 +56,11 @@ def decode_image(
 def image_size(file: IO[bytes], name: str) -> tuple[int, int]:
     """The upright (width, height), from the header where the format allows."""
     with _opened(file, name) as image:
-        if image.format not in ("JPEG", "MPO"):
+        if image.format == "PNG":
+            file.seek(0)
+            if not _PNG_ORIENTATION.search(file.read()):
+                return image.size
+        if image.format not in ("JPEG", "MPO", "BMP", "PPM", "GIF"):
             # Other readers apply or find the orientation only as they decode.
             ImageOps.exif_transpose(image, in_place=True)
         width, height = image.size

@@ -40,6 +40,7 @@ class Ledger:
     def __init__(self, folder: Path) -> None:
         from platformdirs import user_state_path
 
+        self._folder = folder
         key = fingerprint(_command.get(), os.fsencode(folder.resolve()))
         self._path = user_state_path("facespace") / "written" / key
 
@@ -48,6 +49,10 @@ class Ledger:
         with suppress(OSError, UnicodeDecodeError):
             return frozenset(self._path.read_text("ascii").split())
         return frozenset()
+
+    def wrote(self, name: str) -> bool:
+        """Whether the file of this name is as the command left it."""
+        return fingerprint(name, (self._folder / name).read_bytes()) in self.known
 
     def record(self, fingerprints: Iterable[str]) -> None:
         lines = "".join(f"{mark}\n" for mark in fingerprints if mark not in self.known)

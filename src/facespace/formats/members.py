@@ -122,8 +122,9 @@ def _unpack(path: str) -> Iterator[tuple[str, Member]]:
 
 
 def _archive(path: str) -> zipfile.ZipFile:
+    """The open zip. A forked process needs its own, or the two would share a file position."""
     status = Path(path).stat()
-    return _open_archive(path, status.st_ino, status.st_mtime_ns, status.st_size)
+    return _open_archive(path, os.getpid(), status.st_ino, status.st_mtime_ns, status.st_size)
 
 
 @lru_cache(maxsize=4)

@@ -1,6 +1,10 @@
 """What file names mean and how they sort."""
 
+import os
 import re
+from typing import TypeAlias
+
+StrPath: TypeAlias = str | os.PathLike[str]
 
 IMAGE_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp"}

@@ -11,9 +11,7 @@ from typing import Self
 from facespace.errors import FacespaceError
 from facespace.formats.atomic import explaining_write_errors, scratch_name
 from facespace.formats.ledger import Ledger, fingerprint
-from facespace.formats.names import image_stem
-
-StrPath = str | os.PathLike[str]
+from facespace.formats.names import StrPath, image_stem
 
 
 def mirrored(name: str, suffix: str) -> str:
@@ -38,6 +36,8 @@ class Inputs:
         """Refuse a target that is one of the inputs, or a folder."""
         if target.is_dir():
             raise FacespaceError(f"{target} is a folder. Give the name of a file to write.")
+        if target.exists() and not target.is_file():
+            raise FacespaceError(f"{target} is a device or a pipe. Give the name of a file.")
         if target in self:
             raise FacespaceError(
                 f"{target} is an input, and inputs are never replaced. Choose another output."
@@ -97,10 +97,7 @@ class Outputs:
             for path in found
             if path.is_file() and path not in self._inputs
         )
-        self._retired.update(filter(self._is_own, names))
-
-    def _is_own(self, name: str) -> bool:
-        return fingerprint(name, (self.folder / name).read_bytes()) in self._ledger.known
+        self._retired.update(filter(self._ledger.wrote, names))
 
     def _check_replaceable(self, name: str, precious: bool) -> None:
         target = self.folder / name
@@ -109,7 +106,7 @@ class Outputs:
             return
         if precious:
             raise FacespaceError(f"{target} exists. Add --overwrite to replace it.")
-        if not self._is_own(name):
+        if not self._ledger.wrote(name):
             raise FacespaceError(
                 f"{target} exists, and this command did not write it as it is now. "
                 "Add --overwrite to replace it, or choose another output."

@@ -80,6 +80,11 @@ def _read_npy(path: Path, size: tuple[int, int] | None) -> Array:
             f"{path} cannot be read as a NumPy array of numbers ({error}). "
             "Save it again with numpy.save."
         ) from error
+    if values.ndim == 3 and values.shape[2] == 3 and min(values.shape[:2]) > 3:
+        values = values[None]
+    elif values.ndim == 4 and values.shape[1] in (1, 3) and values.shape[3] > 4:
+        # Channels first, as PyTorch keeps them.
+        values = np.moveaxis(values, 1, 3)
     flat = values.ndim == 2 and values.size and values.dtype.kind in "buif"
     return unflatten(values, str(path), "C", size) if flat else values
 

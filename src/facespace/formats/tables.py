@@ -80,6 +80,13 @@ def read_table(path: str | os.PathLike[str]) -> Table:
         raise FacespaceError(f"Cannot read {name}: {error.strerror}. Check the path.") from error
     except csv.Error as error:
         raise FacespaceError(f"{name} is not a table ({error}). Save it as CSV.") from error
+    if text.count('"') % 2 and (
+        open_cell := next((c for c in rows[-1] if "\n" in c), None) if rows else None
+    ):
+        raise FacespaceError(
+            f"{name} has a quotation mark that is never closed, before "
+            f"{open_cell.splitlines()[0]!r}. Close or remove it."
+        )
     if not rows or not text.strip(",;|\t\r\n "):
         raise FacespaceError(f"{name} is empty. Give a table with one row per image.")
     return _table(name, rows[_first_row(rows) :])
@@ -128,7 +135,15 @@ def _first_row(rows: list[list[str]]) -> int:
     return wide[-1] if wide else data
 
 
+def _counts_rows(cells: list[str]) -> bool:
+    return all(cell == str(number) for number, cell in enumerate(cells, 1))
+
+
 def _table(name: str, rows: list[list[str]]) -> Table:
+    header, *body = rows
+    if body and _counts_rows([row[0] for row in body]) and len(header) == min(map(len, body)) - 1:
+        # R leaves its row numbers without a heading, and without a cell for one.
+        rows = [["", *header], *body]
     used = sorted({place for row in rows for place, cell in enumerate(row) if cell})
     if len(used) * len(rows) > MOST_TABLE_BYTES // 4:
         raise FacespaceError(f"{name} has too many cells. Keep only the columns that you need.")

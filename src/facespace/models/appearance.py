@@ -1,6 +1,5 @@
 """Shape and appearance: axes of the landmarks, and axes of the images warped to the mean shape."""
 
-import os
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, TypeAlias, get_args
@@ -10,7 +9,6 @@ import numpy as np
 from facespace.arrays import Array, Floats, Pixels, Points, read_only
 from facespace.errors import FacespaceError
 from facespace.faces.faceset import FaceSet
-from facespace.faces.loading import load
 from facespace.faces.preparation import Preparation
 from facespace.formats.container import Stored
 from facespace.imaging.mask import face_mask
@@ -22,12 +20,11 @@ from facespace.linear.subspace import Subspace
 from facespace.models import appearance_images as images
 from facespace.models.appearance_coding import Flows, LatticeAxes, fit_flows, fit_surround
 from facespace.models.appearance_shapes import completed, require_scheme, with_landmarks
-from facespace.models.face_model import DEFAULT_COMPONENTS
-from facespace.models.inputs import training_faces
+from facespace.models.face_model import DEFAULT_COMPONENTS, normal_scores
+from facespace.models.inputs import Faces, loaded, training_faces
 from facespace.parallel import map_threads
 
 Mask: TypeAlias = Literal["auto", "face", "none"]
-Faces: TypeAlias = FaceSet | str | os.PathLike[str]
 
 # Shares of the face's size. A wide, soft edge leaves no seam where a new face meets the mean hair.
 _MASK_SHRINK = 0.025
@@ -140,8 +137,7 @@ class AppearanceModel:
 
     def sample(self, count: int, seed: int = 0) -> Floats:
         """Random scores, normal with the variance of each axis."""
-        normal = np.random.default_rng(seed).standard_normal((count, self.components))
-        return normal * np.sqrt(self.variances)
+        return normal_scores(self.variances, count, seed)
 
     def truncated(
         self, shape_components: int | None = None, components: int | None = None
@@ -250,11 +246,10 @@ def _axes(rows: Array, components: int | None, variance: float | None) -> Subspa
 
 
 def _face_set(faces: Faces, like: Preparation | None = None) -> FaceSet:
-    if isinstance(faces, str | os.PathLike):
-        return load(faces, like=like)
-    if not isinstance(faces, FaceSet):
+    found = loaded(faces, like)
+    if not isinstance(found, FaceSet):
         raise FacespaceError(
             "An appearance model needs landmarks, so it takes a FaceSet or a path. For arrays, use "
             "FaceSet.from_arrays(images, landmarks=points)."
         )
-    return faces
+    return found

@@ -26,7 +26,7 @@ def crop(pixels: Pixels, frame: Preparation) -> Pixels:
         (left, top), (right, bottom) = np.maximum(corners, 0).round().astype(int)
         pixels = pixels[top : bottom + 1, left : right + 1]
     gray = with_color(pixels, color=False).astype(np.float32)
-    small = resize(gray - min(gray.min(), 0), (CROP_WIDTH, CROP_HEIGHT))
+    small = resize(gray - min(float(gray.min()), 0), (CROP_WIDTH, CROP_HEIGHT))
     return to_uint8(small * (255 / (small.max() or 1)))
 
 

@@ -9,7 +9,7 @@ from facespace.faces.loading import prepare
 from facespace.faces.planning import plan, survey
 from facespace.faces.preparation import Preparation, centered_position
 from facespace.models.crops import crops_of
-from facespace.models.gallery import Entry, Gallery
+from facespace.models.gallery import Entry, Gallery, as_typed
 from facespace.models.inputs import training_faces
 from facespace.models.photo_inputs import Photos, as_photos
 from facespace.phrases import listing
@@ -46,7 +46,7 @@ def entries_of(faces: FaceSet, label: str | None) -> list[Entry]:
             )
         faces = training_faces(faces)
     labels = faces.labels if label is None else [str(label)] * len(faces)
-    return list(map(Entry, labels, faces.names, crops_of(faces)))
+    return list(map(Entry, map(as_typed, labels), faces.names, crops_of(faces)))
 
 
 def frame_of(gallery: Gallery, preparation: Preparation) -> Preparation:

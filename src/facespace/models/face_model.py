@@ -1,6 +1,5 @@
 """A subspace of prepared pixels: eigenfaces, Fisherfaces or a random projection."""
 
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -9,7 +8,7 @@ import numpy as np
 from facespace.arrays import Array, Floats
 from facespace.errors import FacespaceError
 from facespace.faces.faceset import FaceSet
-from facespace.faces.loading import load
+from facespace.faces.labels import label_text
 from facespace.faces.preparation import Preparation
 from facespace.formats.container import Stored
 from facespace.linear.discriminant import fisher
@@ -21,12 +20,13 @@ from facespace.models.inputs import (
     Faces,
     image_preparation,
     later_rows,
-    plain_array,
+    loaded,
     training_faces,
 )
+from facespace.phrases import counted
 
 DEFAULT_COMPONENTS = 200
-_AXES = {"eigen": "eigenfaces", "fisher": "Fisherfaces", "random": "random axes"}
+_AXES = {"eigen": "eigenface", "fisher": "Fisherface", "random": "random direction"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,8 +73,7 @@ class FaceModel:
 
     def sample(self, count: int, seed: int = 0) -> Floats:
         """Random scores, normal with the variance of each axis."""
-        normal = np.random.default_rng(seed).standard_normal((count, self.components))
-        return normal * np.sqrt(self.variances)
+        return normal_scores(self.variances, count, seed)
 
     def truncated(self, components: int) -> "FaceModel":
         """The model with its first axes alone."""
@@ -86,7 +85,7 @@ class FaceModel:
             share = self.variances.sum() / self.subspace.total_variance
             held = f" holding {share:.1%} of the variance"
         frame = self.preparation or f"{len(self.mean)} values"
-        return f"FaceModel({self.components} {_AXES[self.method]}{held}, {frame})"
+        return f"FaceModel({counted(self.components, _AXES[self.method])}{held}, {frame})"
 
     def _repr_html_(self) -> str | None:
         from facespace.imaging.montage import montage, shrink, stretch
@@ -109,6 +108,12 @@ class FaceModel:
         settings = stored.settings["preparation"]
         preparation = settings and Preparation.from_settings(settings)
         return cls(preparation, Subspace.from_arrays(stored.arrays), stored.settings["method"])
+
+
+def normal_scores(variances: Floats, count: int, seed: int) -> Floats:
+    if count < 0 or seed < 0:
+        raise FacespaceError(f"count is {count} and seed is {seed}. Neither may be negative.")
+    return np.random.default_rng(seed).standard_normal((count, len(variances))) * np.sqrt(variances)
 
 
 def eigenfaces(
@@ -136,7 +141,7 @@ def fisherfaces(
     `labels` replaces a set's own. `shrinkage=0` is the classic form: PCA, then LDA.
     """
     rows, preparation, own = _training(faces, whole=labels is not None)
-    texts = own if labels is None else ["" if label is None else str(label) for label in labels]
+    texts = own if labels is None else list(map(label_text, labels))
     if len(texts) != len(rows):
         raise FacespaceError(
             f"There are {len(rows)} faces but {len(texts)} labels. Give one label per face."
@@ -156,12 +161,10 @@ def random_projection(faces: Faces, *, components: int | None = None, seed: int 
 
 
 def _training(faces: Faces, whole: bool = False) -> tuple[Rows, Preparation | None, list[str]]:
-    if isinstance(faces, str | os.PathLike):
-        faces = load(faces)
-    if isinstance(faces, FaceSet):
-        faces = faces if whole else training_faces(faces)
-        return faces.rows, faces.preparation, faces.labels
-    array = plain_array(faces)
+    array = loaded(faces)
+    if isinstance(array, FaceSet):
+        kept = array if whole else training_faces(array)
+        return kept.rows, kept.preparation, kept.labels
     preparation = image_preparation(array)
     if array.size == 0:
         raise FacespaceError(f"The array of shape {array.shape} holds no faces. Give at least two.")

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from facespace.errors import FacespaceError
 from facespace.formats.atomic import write_atomic
-from facespace.formats.container import encode_container, read_container
+from facespace.formats.container import encode_container, is_container, read_container
+from facespace.formats.ledger import Ledger, fingerprint
 
 if TYPE_CHECKING:
     from facespace.models.appearance import AppearanceModel
@@ -27,26 +28,30 @@ _CLASSES = {
 def save(model: Model, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
     """Write a model file atomically. A recognizer's is readable by its owner alone.
 
-    An earlier fitted model is replaced. A recognizer or any other file needs `overwrite`.
+    A fitted model that was saved here in the same way is replaced. A recognizer or any other file
+    needs `overwrite`.
     """
-    check_replaceable(Path(path), overwrite)
+    if not hasattr(model, "to_stored"):
+        raise FacespaceError(f"save takes a model and then a path, not {type(model).__name__}.")
+    target = Path(path)
+    check_replaceable(target, overwrite)
     stored = model.to_stored()
-    write_atomic(path, encode_container(stored), private=stored.kind == "recognizer")
+    data, private = encode_container(stored), stored.kind == "recognizer"
+    if not private:
+        Ledger(target.parent).record([fingerprint(target.name, data)])
+    write_atomic(target, data, private=private)
 
 
 def check_replaceable(path: Path, overwrite: bool) -> None:
-    """Refuse to save over what cannot be made again by fitting."""
+    """Refuse to save over what might not be made again by fitting."""
+    if path.exists() and not path.is_file():
+        raise FacespaceError(f"{path} is a folder or a device. Give the name of a file to write.")
     if overwrite or not path.exists():
         return
-    try:
-        kind = read_container(path).kind
-    except FacespaceError:
-        kind = None
-    if kind not in ("face", "appearance"):
-        what = "a recognizer, with its enrolled photos" if kind else "not a model that can be read"
+    if not (is_container(path) and Ledger(path.parent).wrote(path.name)):
         raise FacespaceError(
-            f"{path} exists and is {what}. Choose another name, or replace it with --overwrite "
-            "(in Python, overwrite=True)."
+            f"{path} exists, and is a recognizer or was not written by this command. Choose "
+            "another name, or replace it with --overwrite (in Python, overwrite=True)."
         )
 
 

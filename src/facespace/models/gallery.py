@@ -1,13 +1,15 @@
 """The enrolled photos. Everything else in a recognizer is computed from these alone."""
 
 import logging
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from facespace.arrays import Indices, Pixels, read_only
+from facespace.faces.labels import one_spelling
 from facespace.formats.names import natural_key
 
 log = logging.getLogger(__name__)
@@ -21,6 +23,11 @@ class Entry(NamedTuple):
     crop: Pixels
 
 
+def as_typed(label: str) -> str:
+    """A label as a keyboard gives it; macOS stores the accents in folder names otherwise."""
+    return unicodedata.normalize("NFC", label).strip()
+
+
 @dataclass(frozen=True, eq=False)
 class Gallery:
     """The label, name and crop of each photo, in an order that enrollment's does not affect."""
@@ -30,10 +37,12 @@ class Gallery:
     crops: Pixels
 
     @classmethod
-    def of(cls, entries: Iterable[Entry]) -> "Gallery":
+    def of(cls, entries: Sequence[Entry]) -> "Gallery":
         """A photo given twice for one person is kept once, under its first name."""
         kept: dict[tuple[str, bytes], Entry] = {}
-        for entry in entries:
+        spellings = one_spelling([entry.label for entry in entries])
+        for given, label in zip(entries, spellings, strict=True):
+            entry = given._replace(label=label)
             if kept.setdefault((entry.label, entry.crop.tobytes()), entry) is not entry:
                 log.warning("%s is left out: %s has that photo already.", entry.name, entry.label)
         order = sorted(kept, key=lambda key: (natural_key(key[0]), key[1]))

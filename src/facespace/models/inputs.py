@@ -28,7 +28,15 @@ def training_faces(faces: FaceSet) -> FaceSet:
     return labeled
 
 
-def plain_array(faces: Array | Sequence[Array]) -> Array:
+def loaded(faces: Faces, like: Preparation | None = None) -> FaceSet | Array:
+    """A set for a path or a list of paths, and an array for anything else that is not a set."""
+    first = faces[0] if isinstance(faces, list | tuple) and faces else faces
+    if isinstance(first, str | os.PathLike):
+        return load(faces, like=like)  # type: ignore[arg-type]
+    return faces if isinstance(faces, FaceSet) else _plain_array(faces)
+
+
+def _plain_array(faces: Faces) -> Array:
     """An array as it is, be it NumPy's or Dask's, or a list of images stacked."""
     if hasattr(faces, "dtype"):
         return faces  # type: ignore[return-value]
@@ -52,11 +60,9 @@ def image_preparation(array: Array) -> Preparation | None:
 
 def later_rows(faces: Faces, preparation: Preparation | None, width: int) -> tuple[Rows, bool]:
     """Faces as rows for a fitted model, and whether they were one face without a leading axis."""
-    if isinstance(faces, str | os.PathLike):
-        faces = load(faces, like=preparation)
-    if isinstance(faces, FaceSet):
-        return (faces if preparation is None else faces.prepared_as(preparation)).rows, False
-    array = plain_array(faces)
+    array = loaded(faces, preparation)
+    if isinstance(array, FaceSet):
+        return (array if preparation is None else array.prepared_as(preparation)).rows, False
     shapes = [(width,)] if preparation is None else [preparation.shape, (width,)]
     single = array.shape in shapes
     fits = array.shape[1:] in shapes or (preparation is None and array.ndim > 2)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
+from PIL.Image import Image
 
 from facespace.arrays import Pixels
 from facespace.errors import FacespaceError
@@ -17,13 +18,15 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 Photos: TypeAlias = (
-    "FaceSet | PhotoSet | Photo | Pixels | str | os.PathLike[str] "
+    "FaceSet | PhotoSet | Photo | Pixels | Image | str | os.PathLike[str] "
     "| Sequence[Pixels] | Sequence[str | os.PathLike[str]]"
 )
 
 
 def as_photos(data: Photos, *, lone_folder_label: bool = False) -> PhotoSet:
     """Any kind of input as photos at their own size. An array is one photo or a stack."""
+    if isinstance(data, Image):
+        data = np.asarray(data if data.mode == "L" else data.convert("RGB"))
     if isinstance(data, np.ndarray) and (data.ndim < 3 or data.shape[2:] in ((1,), (3,), (4,))):
         data = _array_photo(data, "1")
     if isinstance(data, Photo):

@@ -4,11 +4,11 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from facespace.arrays import Pixels, Points
+from facespace.arrays import Pixels, Points, Size
 from facespace.detection.scheme import KEPT
 from facespace.faces.locating import unreduced
 from facespace.faces.photos import Photo
-from facespace.faces.preparation import Preparation, Size
+from facespace.faces.preparation import Preparation
 from facespace.faces.preparing import Align, Preparer, is_looser, same_proportions
 from facespace.formats.images import with_color
 from facespace.imaging.resample import warp_affine

@@ -17,7 +17,7 @@ from facespace.formats.container import Stored
 from facespace.linear.threads import serial_blas
 from facespace.models.calibration import DEFAULT_FALSE_ACCEPT, Calibration, calibrate, check_rate
 from facespace.models.crops import crop_all
-from facespace.models.gallery import Entry, Gallery
+from facespace.models.gallery import Entry, Gallery, as_typed
 from facespace.models.identification import Candidate, Identification
 from facespace.models.matcher import Matcher, describe
 from facespace.models.photo_inputs import Photos, as_photos
@@ -93,7 +93,7 @@ class Recognizer:
 
     def forget(self, label: str) -> "Recognizer":
         """This recognizer as it would be had the person never been enrolled."""
-        label = str(label)
+        label = as_typed(str(label))
         if label not in self.people:
             raise FacespaceError(
                 f"Nobody is enrolled as {label!r}. The labels are {listing(self.people, 10)}."

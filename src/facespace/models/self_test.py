@@ -11,16 +11,20 @@ _GOOD_SHARE_NAMED = 0.85
 # Below this distance, two people are as alike as photos of one person usually are.
 _SAME_PERSON = 0.55
 
-NAMES_NOBODY = (
+_NAMES_NOBODY = (
     "Nobody is named yet, because telling strangers apart takes a second person to compare with. "
     f"Enroll one or, better, several, with {_ENOUGH_PHOTOS} or more photos each."
+)
+_ALL_CONTESTED = (
+    "Nobody is named, because the same photos are enrolled under more than one label. "
+    "Forget the wrong label."
 )
 
 
 def self_test(calibration: Calibration, people: Mapping[str, int]) -> list[str]:
     """How often these people are named, how often a stranger is, and what would help."""
     if calibration.threshold is None:
-        return [NAMES_NOBODY]
+        return [_NAMES_NOBODY if len(people) < 2 else _ALL_CONTESTED]
     return [_known(calibration), _strangers(calibration), *_advice(calibration, people)]
 
 

@@ -8,7 +8,8 @@ from pathlib import Path
 from facespace import __version__
 from facespace.faces.faceset import FaceSet
 from facespace.faces.loading import load
-from facespace.formats.outputs import Outputs, StrPath
+from facespace.formats.names import StrPath
+from facespace.formats.outputs import Outputs
 from facespace.models.face_model import DEFAULT_COMPONENTS
 from facespace.phrases import counted
 from facespace.report.document import Document, Section, Unsupported

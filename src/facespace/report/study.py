@@ -8,7 +8,7 @@ import numpy as np
 from facespace.arrays import Floats, Indices
 from facespace.errors import FacespaceError
 from facespace.faces.faceset import FaceSet
-from facespace.faces.matching import Matcher
+from facespace.faces.matching import NameMatcher
 from facespace.faces.splits import DEFAULT_SPLIT, fold_indices
 from facespace.imaging.missing import have_points
 from facespace.linear.pca import pca, spectrum
@@ -120,7 +120,7 @@ class Study:
         wanted, names = self.options.face, self.faces.names
         if wanted is None:
             return int(self.described_indices[0])
-        match = Matcher(self.faces.photos).match(wanted)
+        match = NameMatcher(self.faces.photos).match(wanted)
         if match and len(match.indices) == 1:
             return match.indices[0]
         if wanted.isdecimal() and len(wanted) < 10 and 1 <= int(wanted) <= len(names):

@@ -10,7 +10,8 @@ from PIL import Image
 from facespace import __version__
 from facespace.arrays import to_uint8
 from facespace.errors import FacespaceError
-from facespace.formats.outputs import Outputs, StrPath
+from facespace.formats.names import StrPath
+from facespace.formats.outputs import Outputs
 from facespace.parallel import map_threads
 from facespace.phrases import listing
 from facespace.stimuli.results import Stimuli, encode_settings

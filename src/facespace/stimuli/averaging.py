@@ -10,7 +10,7 @@ from functools import partial
 
 from facespace.arrays import Floats, Pixels, Size
 from facespace.errors import FacespaceError
-from facespace.faces.photos import one_spelling
+from facespace.faces.labels import one_spelling
 from facespace.formats.names import natural_key
 from facespace.formats.tables import find_column
 from facespace.imaging.mask import face_mask

@@ -13,8 +13,8 @@ from facespace.faces.photos import Skipped
 from facespace.formats.images import encode_png
 from facespace.formats.landmarks.files import encode_landmarks
 from facespace.formats.landmarks.record import Landmarks
-from facespace.formats.names import image_stem
-from facespace.formats.outputs import Outputs, StrPath, mirrored
+from facespace.formats.names import StrPath, image_stem
+from facespace.formats.outputs import Outputs, mirrored
 from facespace.parallel import map_threads
 from facespace.phrases import listing
 

@@ -16,7 +16,7 @@ from facespace.faces.locating import NoFaceError, locate
 from facespace.faces.opening import open_photos
 from facespace.faces.photos import Photo, PhotoSet
 from facespace.formats.landmarks.record import Landmarks
-from facespace.formats.outputs import StrPath
+from facespace.formats.names import StrPath
 from facespace.imaging.missing import fill_missing
 from facespace.phrases import listing
 from facespace.stimuli.results import Drawn, Recipe, Stimuli, Stimulus

@@ -21,7 +21,10 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Outcome:
+    from facespace.models.gallery import as_typed
     from facespace.models.recognizer_file import load_recognizer, update_recognizer
+
+    args.label = as_typed(args.label)
 
     def without(old: "Recognizer | None") -> "Recognizer | None":
         return None if old is None or list(old.people) == [args.label] else old.forget(args.label)

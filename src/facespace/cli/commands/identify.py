@@ -41,15 +41,15 @@ def run(args: Namespace) -> Outcome:
     # Each photo has one thread, and starting BLAS's own would slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from facespace.models.recognizer_file import load_recognizer
-    from facespace.models.self_test import NAMES_NOBODY
 
     model = load_recognizer(args.model)
     # Faces are always searched for, so landmark files beside the photos must not get in the way.
     args.landmarks = ["auto"]
+    args.size = args.size or model.preparation.source_size
     photos = options.open_data(args)
     answers = model.identify_all(photos, top=args.top, closed_set=args.closed_set, align=args.align)
     if model.threshold is None and not args.closed_set:
-        log.warning(NAMES_NOBODY)
+        log.warning("%s", model.self_test())
     rows = [_HEADER, *map(_row, answers)]
     used = [column for column in zip(*rows, strict=True) if any(column[1:])] or [_HEADER[:1]]
     header, *body = zip(*used, strict=True)

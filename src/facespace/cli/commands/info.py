@@ -7,6 +7,7 @@ from pathlib import Path
 from facespace.cli import options
 from facespace.cli.models import describe
 from facespace.cli.outcome import Outcome
+from facespace.errors import FacespaceError
 from facespace.formats.container import is_container
 from facespace.formats.names import natural_key
 from facespace.models.file import load_model
@@ -24,7 +25,9 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> Outcome:
     path = Path(args.data[0])
-    if len(args.data) == 1 and (path.suffix == ".facespace" or is_container(path)):
+    if path.suffix == ".facespace" or is_container(path):
+        if len(args.data) > 1:
+            raise FacespaceError(f"{path} is a model. Ask about one model at a time.")
         return describe(load_model(path))
     faces = options.load_faces(args, quiet=True)
     counts = Counter(filter(None, faces.labels))

@@ -27,6 +27,9 @@ def configure(parser: ArgumentParser) -> None:
     options.add_data(parser, prepare=False, by=None)
     options.add_output(parser, "DIR", "the folder for the landmark files and contact sheets")
     parser.add_argument(
+        "--size", metavar="WIDTHxHEIGHT", help="that of flattened faces in an array"
+    )
+    parser.add_argument(
         "--format",
         type=lambda text: text.lower().removeprefix(".").replace("xml", "dlib"),
         choices=FORMATS,

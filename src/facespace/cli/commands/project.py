@@ -8,7 +8,10 @@ from argparse import ArgumentParser, Namespace
 from facespace.cli import options
 from facespace.cli.models import add_model, load_fitted
 from facespace.cli.outcome import Outcome
+from facespace.errors import FacespaceError
+from facespace.formats.names import suffix_of
 from facespace.formats.outputs import write_output
+from facespace.formats.tables import SPREADSHEET_SUFFIXES
 from facespace.models.scores import encode_scores
 from facespace.phrases import counted
 
@@ -22,6 +25,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Outcome:
+    if suffix_of(args.output) in SPREADSHEET_SUFFIXES:
+        raise FacespaceError(f"{args.output} would hold CSV, not a workbook. End its name in .csv.")
     model = load_fitted(args.model)
     faces = options.load_faces(args, like=model.preparation)
     table = encode_scores(model, faces, model.project(faces))

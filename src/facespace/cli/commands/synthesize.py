@@ -50,6 +50,8 @@ def run(args: Namespace) -> Outcome:
     names = names or [f"{number:0{digits}}" for number in range(1, len(scores) + 1)]
     inputs = [args.model, *filter(None, [args.scores])]
     with Outputs(args.output, overwrite=args.overwrite, inputs=inputs) as outputs:
+        if not args.scores:
+            outputs.retire("[0-9]*.png")
         for span in spans(len(scores), math.prod(model.preparation.shape), "Synthesizing"):
             files = [mirrored(name, ".png") for name in names[span]]
             write_pictures(outputs, files, model.reconstruct(scores[span]))

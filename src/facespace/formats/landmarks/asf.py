@@ -4,13 +4,12 @@ from itertools import groupby
 
 import numpy as np
 
-from facespace.arrays import Points
+from facespace.arrays import Points, Size
 from facespace.formats.landmarks.record import (
     Entry,
     Landmarks,
     Line,
     MalformedError,
-    Size,
     check_count,
     checked_points,
 )

@@ -6,11 +6,11 @@ from xml.etree import ElementTree
 
 import numpy as np
 
+from facespace.arrays import Size
 from facespace.formats.landmarks.record import (
     Entry,
     Landmarks,
     MalformedError,
-    Size,
     check_count,
     check_items,
     checked_points,

@@ -6,8 +6,9 @@ from pathlib import PurePath
 from types import ModuleType
 from typing import NamedTuple
 
+from facespace.arrays import Size
 from facespace.errors import FacespaceError
-from facespace.formats.landmarks.record import Entry, Landmarks, MalformedError, Size
+from facespace.formats.landmarks.record import Entry, Landmarks, MalformedError
 
 
 class _Format(NamedTuple):

@@ -5,11 +5,11 @@ import math
 from itertools import pairwise
 from typing import Any
 
+from facespace.arrays import Size
 from facespace.formats.landmarks.record import (
     Entry,
     Landmarks,
     MalformedError,
-    Size,
     checked_line,
     checked_points,
 )

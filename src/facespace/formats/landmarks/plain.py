@@ -2,12 +2,12 @@
 
 import re
 
+from facespace.arrays import Size
 from facespace.formats.landmarks.record import (
     MOST_POINTS,
     Entry,
     Landmarks,
     MalformedError,
-    Size,
     check_count,
     checked_points,
 )
@@ -21,6 +21,8 @@ from facespace.formats.landmarks.rows import (
 )
 
 _FIRST_WORD = re.compile("[a-z]*")
+# What pandas writes above columns that have no names.
+_PANDAS_HEADERS = (["0", "1"], ["", "0", "1"])
 _AXIS_NAMES = {"col": "x", "column": "x", "row": "y"}
 
 
@@ -35,6 +37,8 @@ def parse(data: bytes, name: str) -> list[Entry]:
     for start, row in enumerate(rows):
         fields = row.filled_fields()
         titles = list(map(_title, fields))
+        if start == 0 and fields in _PANDAS_HEADERS and name.lower().endswith(".csv"):
+            titles = [*fields[:-2], "x", "y"]
         if titles.count("x") == titles.count("y") == 1:
             points = checked_points(_under_header(titles, rows[start + 1 : end]))
         elif not any(is_value(field) for field in fields if field):

@@ -1,6 +1,7 @@
 """iBUG `.pts`: 1-based points between braces."""
 
-from facespace.formats.landmarks.record import Entry, Landmarks, MalformedError, Size
+from facespace.arrays import Size
+from facespace.formats.landmarks.record import Entry, Landmarks, MalformedError
 from facespace.formats.landmarks.rows import counted_points, encode_rows, point_rows, read_rows
 
 

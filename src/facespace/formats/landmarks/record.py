@@ -2,14 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
-from facespace.arrays import Points, read_only
+from facespace.arrays import Points, Size, read_only
 from facespace.errors import FacespaceError
-
-Size: TypeAlias = tuple[int, int]  # width, height
 
 MOST_POINTS = 10_000
 MOST_ITEMS = 2_000_000
@@ -48,10 +46,6 @@ class Entry:
     stored: Landmarks
     image: str | None = None
     to_pixels: Callable[[Points, Size], Points] | None = None
-
-    @property
-    def needs_size(self) -> bool:
-        return self.to_pixels is not None
 
     def resolve(self, size: Size | None = None) -> Landmarks:
         """The landmarks in an image of this (width, height)."""

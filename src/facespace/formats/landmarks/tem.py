@@ -1,13 +1,7 @@
 """PsychoMorph and WebMorph `.tem`: points, then the lines that join them."""
 
-from facespace.formats.landmarks.record import (
-    Entry,
-    Landmarks,
-    Line,
-    MalformedError,
-    Size,
-    checked_line,
-)
+from facespace.arrays import Size
+from facespace.formats.landmarks.record import Entry, Landmarks, Line, MalformedError, checked_line
 from facespace.formats.landmarks.rows import (
     Row,
     counted_points,

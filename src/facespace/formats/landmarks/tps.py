@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from facespace.arrays import Points
-from facespace.formats.landmarks.record import Entry, Landmarks, MalformedError, Size
+from facespace.arrays import Points, Size
+from facespace.formats.landmarks.record import Entry, Landmarks, MalformedError
 from facespace.formats.landmarks.rows import (
     Row,
     counted_points,

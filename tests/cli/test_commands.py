@@ -164,3 +164,17 @@ def test_the_sample_is_written_with_its_table(cli, tmp_path):
     faces = fs.load(tmp_path, labels=tmp_path / "glasses.csv")
     assert np.array_equal(faces.images, sample().images)
     assert (faces.labels, faces.people) == (sample().column("glasses"), sample().labels)
+
+
+def test_a_shorter_run_leaves_nothing_of_a_longer_one(cli, folder, model, tmp_path):
+    ends = folder / "s1/1.png", folder / "s2/1.png"
+    for count in (10, 2):
+        cli("morph", *ends, "--steps", count, "-o", tmp_path / "morph", "--overwrite")
+        cli("synthesize", model, "--count", count, "-o", tmp_path / "new")
+    assert [len(list((tmp_path / name).iterdir())) for name in ("morph", "new")] == [6, 2]
+
+
+def test_a_person_is_one_however_the_name_is_typed(cli, folder, tmp_path):
+    for person, label in enumerate(["Jose\u0301", " jos\u00e9 ", "Bo"], 1):
+        cli("enroll", tmp_path / "m", folder / f"s{person}", "--label", label)
+    assert cli("forget", tmp_path / "m", "Jos\u00e9", "--json").json["removed"] == 8

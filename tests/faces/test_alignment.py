@@ -38,7 +38,9 @@ def test_aligned_crops_count_as_prepared(snapshots, tmp_path, cli):
     assert cli("align", snapshots, "-o", tmp_path, "--json").json["count"] == 3
     again = fs.load(tmp_path)
     assert not again.preparation.aligned
-    assert np.array_equal(again.images, fs.load(snapshots).images)
+    aligned = fs.load(snapshots)
+    assert np.array_equal(again.images, aligned.images)
+    assert np.array_equal(fs.load(tmp_path, like=aligned.preparation).images, aligned.images)
 
 
 def test_given_points_decide_the_alignment_and_move_with_the_pixels(tmp_path):

@@ -63,3 +63,16 @@ def test_resizing_moves_given_landmarks_with_the_pixels():
     small = fs.FaceSet.from_arrays(noise(0, (1, 12, 8)), landmarks=corners).resized((4, 3))
     assert small.images.shape == (1, 3, 4)
     assert small.landmarks.tolist() == [[[-0.5, -0.5], [3.5, 2.5]]]
+
+
+def test_labels_from_other_libraries_become_text_or_blank():
+    labels = [np.array([1]), b"a", float("nan"), np.str_("b")]
+    assert fs.FaceSet.from_arrays(noise(0, (4, 2, 2)), labels).labels == ["1", "a", "", "b"]
+
+
+def test_found_landmarks_keep_their_scheme_when_given_back_but_other_points_do_not():
+    faces = sample()[::37]
+    for face, points in zip(faces.images, faces.landmarks, strict=True):
+        assert fs.FaceSet.from_arrays([face], landmarks=points[None]).scheme == faces.scheme
+    other = fs.FaceSet.from_arrays(faces.images, landmarks=np.roll(faces.landmarks, 5, axis=1))
+    assert other.scheme == "92 given points"

@@ -24,6 +24,8 @@ def labels_of(tmp_path, names, table, column=""):
         ",file,label\n2,001_03.jpg,f\n1,002_03.jpg,m\n",
         "\ufeffC:\\old\\001_03.jpg;f\r\nC:\\old\\002_03.jpg;m\r\n",
         "001_03.jpg f\n002_03.jpg m\n",
+        '"","file","sex"\n"1","001_03.jpg","f"\n"2","002_03.jpg","m"\n',
+        '"file" "sex"\n"1" "001_03.jpg" "f"\n"2" "002_03.jpg" "m"\n',
     ],
 )
 def test_rows_are_joined_by_name(tmp_path, table):
@@ -56,6 +58,7 @@ def test_letter_case_does_not_split_a_label_or_hide_a_column(tmp_path):
     [
         ("file,x\n1.png,a\n1.png,b\n", "", "two different rows"),
         ("file,x\n9.png,a\n", "", "No column"),
+        ('file,x\n1.png,"a\n2.png,b\n', "", "never closed"),
         ("file,x\n1.png,a\n", ":y", "Choose from: file, x"),
     ],
 )
@@ -117,3 +120,29 @@ def test_a_missing_file_or_another_count_is_named(tmp_path, other, cause):
     with pytest.raises(fs.FacespaceError, match=cause):
         fs.load(folder, landmarks=tmp_path / "p")
     assert fs.load(folder, landmarks=tmp_path / "p", skip_bad=True).names == ["A1.png"]
+
+
+def test_one_person_never_gets_the_rows_or_points_of_another(tmp_path):
+    noise_folder(tmp_path / "d", ["s1/1.png", "s2/1.png"])
+    (tmp_path / "t.csv").write_text("file,x\ns1/1.png,a\n")
+    (tmp_path / "p/s1").mkdir(parents=True)
+    (tmp_path / "p/s1/1.txt").write_text("1 2\n3 4")
+    (tmp_path / "p/s1/2.txt").write_text("1 2\n3 4")
+    for option in ({"labels": tmp_path / "t.csv"}, {"landmarks": tmp_path / "p"}):
+        assert len(fs.open_photos(tmp_path / "d/s1", **option)) == 1
+        with pytest.raises(fs.FacespaceError, match="No "):
+            fs.open_photos(tmp_path / "d/s2", **option)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [("0.3 0.4\n0.7 0.4\n0.5 0.8", "0 to 1"), ("30 40\n70 40\n5 80", "outside")]
+)
+def test_points_that_are_not_in_the_images_pixels_are_refused(tmp_path, text, cause):
+    with pytest.raises(fs.FacespaceError, match=cause):
+        fs.load(marked(tmp_path, {"d/A1.txt": text, "d/A10.txt": text}))
+
+
+@pytest.mark.parametrize("text", ["0,1\n2.5,3\n4,5\n", ",0,1\n0,2.5,3\n1,4,5\n"])
+def test_the_header_that_pandas_writes_is_no_point(tmp_path, text):
+    faces = fs.load(marked(tmp_path, {"d/A1.csv": text, "d/A10.csv": text}))
+    assert faces.landmarks[0].tolist() == [[2.5, 3], [4, 5]]

@@ -153,3 +153,17 @@ def test_real_sets(data, name, count, labels, aligned):
     faces = fs.load(data / name)
     found = len(faces), len(set(faces.labels) - {""}), faces.preparation.aligned
     assert found == (count, labels, aligned)
+
+
+def test_train_and_test_folders_are_a_split_and_not_labels(tmp_path):
+    names = [f"{part}/{person}/1.png" for part in ("Test", "train") for person in "ab"]
+    train, test = fs.load(noise_folder(tmp_path, names)).split("column:part")
+    assert (train.names, train.labels, test.labels) == (names[2:], ["a", "b"], ["a", "b"])
+
+
+def test_paths_may_come_from_a_glob_and_arrays_are_pointed_elsewhere(tmp_path):
+    noise_folder(tmp_path, ["1.png", "2.png"])
+    assert fs.load(tmp_path.glob("*.png")).names == ["1.png", "2.png"]
+    for option in ({"labels": ["a", "b"]}, {"landmarks": np.zeros((2, 3, 2))}):
+        with pytest.raises(fs.FacespaceError, match="from_arrays"):
+            fs.load(tmp_path, **option)

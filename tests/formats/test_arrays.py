@@ -99,6 +99,13 @@ def test_an_odd_scale_is_kept_unrounded_and_reused_for_later_files(tmp_path, fac
     assert np.allclose(later.images[0], loaded.images[darkest])
 
 
+def test_channels_may_come_first_and_one_color_image_is_one_face(tmp_path, faces):
+    np.save(tmp_path / "first.npy", faces[:, None])
+    np.save(tmp_path / "one.npy", np.dstack([faces[0]] * 3))
+    assert np.array_equal(fs.load(tmp_path / "first.npy").images, faces)
+    assert np.array_equal(fs.load(tmp_path / "one.npy").images, faces[:1])
+
+
 def test_flat_numpy_rows_are_row_major(tmp_path, faces):
     np.save(tmp_path / "f.npy", faces.reshape(16, -1))
     assert np.array_equal(fs.load(tmp_path / "f.npy", size="18x24").images, faces)

@@ -98,8 +98,10 @@ def test_saving_replaces_a_model_but_no_other_file(model, tmp_path):
     fs.save(model.truncated(2), tmp_path / "m")
     assert fs.load_model(tmp_path / "m").components == 2
     (tmp_path / "thesis").write_text("mine")
-    with pytest.raises(fs.FacespaceError, match="overwrite"):
-        fs.save(model, tmp_path / "thesis")
+    (tmp_path / "theirs").write_bytes((tmp_path / "m").read_bytes())
+    for name in ("thesis", "theirs"):
+        with pytest.raises(fs.FacespaceError, match="overwrite"):
+            fs.save(model, tmp_path / name)
 
 
 def test_a_process_killed_while_saving_leaves_the_old_model(model, tmp_path):

@@ -132,8 +132,9 @@ def framed(faces: Stimuli, args: Namespace, align: Alignment | None = None) -> S
     return reframe(faces, align=align, crop=crop, size=args.size)
 
 
-def write(pictures: Stimuli, args: Namespace) -> Outcome:
-    return outcome(pictures.save(args.output, overwrite=args.overwrite), pictures, args)
+def write(pictures: Stimuli, args: Namespace, retiring: Sequence[str] = ()) -> Outcome:
+    saved = pictures.save(args.output, overwrite=args.overwrite, retiring=retiring)
+    return outcome(saved, pictures, args)
 
 
 def outcome(saved: Sequence[Saved], faces: Stimuli, args: Namespace) -> Outcome:

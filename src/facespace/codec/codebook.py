@@ -45,7 +45,7 @@ class Codebook:
             return cls(model.preparation, model.appearance, model.flows, surround)
         if not isinstance(model, FaceModel) or model.method != "eigen":
             raise FacespaceError(
-                f"Compression needs an eigenface or appearance model, not {model!r}. "
+                "Compression needs an eigenface or appearance model, and this is another kind. "
                 "Make one with `facespace fit`."
             )
         if model.preparation is None:

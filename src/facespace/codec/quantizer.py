@@ -26,7 +26,7 @@ class Steps:
         self.choice = Choice(*[1] * (16 << bits))
 
     def __getitem__(self, index: int) -> np.float32:
-        return np.float32(from_log_index(index, self._bits) / 2)
+        return np.float32(float(from_log_index(index, self._bits)) / 2)
 
     def nearest(self, wanted: float) -> int:
         index = (int(log_index(np.array(2 * wanted), self._bits + 1)) + 1) // 2

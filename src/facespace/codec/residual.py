@@ -87,7 +87,7 @@ class Residual:
         tiers: list[Floats] = []
         for level, expected in enumerate(self._expected):
             tier = np.zeros((len(self._prediction), *expected.shape), np.float32)
-            added = np.zeros_like(tier)
+            added: Floats = np.zeros_like(tier)
             if level > 1 and tiers[-1].any():
                 added = _doubled(_FROM_PARENTS * blur(abs(tiers[-1])), tier.shape)
             scaled = expected / step

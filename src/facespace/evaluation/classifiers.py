@@ -26,7 +26,7 @@ def classify(
     members = _members(codes)
     if recipe.classifier == "mean" or len(members) == 1:
         means = np.stack([Center.of(train.take(rows)).mean for rows in members.values()])
-        predicted = np.array(list(members))[nearest(test, means)[0][:, 0]]
+        predicted: Indices = np.array(list(members))[nearest(test, means)[0][:, 0]]
     else:
         predicted = _learned(train, codes, test, recipe)
     matches = np.empty(len(test), np.intp)

@@ -38,7 +38,7 @@ class Guesses:
     matches: Indices
     components: Indices
 
-    def right(self, codes: Indices) -> Indices:
+    def right(self, codes: Indices) -> Array:
         """Which of the tested faces got their own label."""
         return codes[self.matches] == codes[self.tested]
 
@@ -140,7 +140,7 @@ def _random_matches(
     """Leave-one-out where fold i projects on `counts[i]` random axes."""
     matches = np.empty((len(neighbors), len(codes)), np.intp)
     counts = np.maximum(counts, 1)
-    scores = random_scores(rows, counts.max(), recipe.seed)
+    scores = random_scores(rows, int(counts.max()), recipe.seed)
     for count in np.unique(counts):
         folds = counts == count
         matches[:, folds] = match_others(scores[:, :count], codes, neighbors)[:, folds]

@@ -19,10 +19,10 @@ _PER_SHEET = 48
 
 def marked_thumbnail(pixels: Pixels, scale: float, points: Points | None) -> Pixels:
     """A square around the points, with them drawn on. `pixels` is the photo at `scale`."""
-    low, high = np.zeros(2), np.array(pixels.shape[1::-1]) - 1.0
+    spanning: Points = np.array([(0, 0), pixels.shape[1::-1]]) - 0.5
     if points is not None and np.isfinite(points).any():
-        points = (points + 0.5) * scale - 0.5
-        low, high = np.nanmin(points, axis=0), np.nanmax(points, axis=0)
+        spanning = points = (points + 0.5) * scale - 0.5
+    low, high = np.nanmin(spanning, axis=0), np.nanmax(spanning, axis=0)
     zoom = _SIDE / max(1.3 * (high - low).max(), 16)
     shift = (_SIDE - 1 - zoom * (low + high)) / 2
     matrix = np.column_stack([zoom * np.eye(2), shift])

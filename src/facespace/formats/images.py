@@ -118,8 +118,10 @@ def _pixels(image: Image.Image, color: bool | None) -> Pixels:
     if color is None:
         color = image.mode not in _GRAY_MODES and not _has_gray_palette(image)
     if image.has_transparency_data:
-        paper = Image.new("RGBA", image.size, "white")
-        image = Image.alpha_composite(paper, image.convert("RGBA"))
+        image = image.convert("RGBA")
+        if image.getchannel("A").getextrema() != (255, 255):
+            log.info("Transparent parts of the images are laid on white.")
+            image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
     elif image.mode not in ("1", "L", "RGB"):
         image = image.convert("RGB")
     mode = "RGB" if color else "L"

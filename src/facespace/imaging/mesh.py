@@ -70,7 +70,7 @@ class Mesh:
         """The area of the triangles that these landmarks turn over, as a share of the face's."""
         areas = signed_areas(self.vertices(points), self.triangles)
         face = abs(signed_areas(points, self.inner_triangles)).sum()
-        return float(abs(areas[areas < 0].sum()) / max(face, 1.0))
+        return float(abs(areas[areas < 0].sum()) / max(float(face), 1.0))
 
     def to_arrays(self, prefix: str) -> dict[str, Array]:
         """The mesh as named arrays, for a model file."""
@@ -117,7 +117,7 @@ def build_hull_mesh(shape: Points, size: Size) -> Mesh:
 
 def _bounds(shape: Points) -> tuple[Floats, Floats, float]:
     low, high = np.min(shape, axis=0), np.max(shape, axis=0)
-    extent = (high - low).max()
+    extent = float((high - low).max())
     if not 0 < extent < np.inf:
         raise FacespaceError(
             "A mesh needs at least two distinct landmarks and no missing one; check the landmarks."

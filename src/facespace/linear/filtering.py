@@ -63,7 +63,7 @@ class _Search:
     def __init__(self, matrix: Floats, total: float, tolerance: float) -> None:
         self._matrix, self._total, self._tolerance = matrix, total, tolerance
         # Scaled to trace 1, so that no power of it overflows.
-        self._scaled = np.multiply(matrix, 1 / total, out=np.empty_like(matrix, np.float32))
+        self._scaled: Floats = np.multiply(matrix, 1 / total, out=np.empty_like(matrix, np.float32))
         self._space: Floats = np.empty((0, len(matrix)))
         self._rng = np.random.default_rng(0)
         self._spent = 0.0

@@ -60,8 +60,8 @@ def _checked(data: Rows | Array) -> Rows:
         raise FacespaceError(f"Faces must hold real numbers of up to 64 bits, not {rows.dtype}.")
     if len(rows) < 2 or not rows.shape[1]:
         raise FacespaceError(
-            f"Principal axes need at least two faces, and this is {len(rows)} "
-            f"of {rows.shape[1]} values. Give more faces."
+            f"Principal axes need at least two faces with at least one value each, not a matrix of "
+            f"{len(rows)} x {rows.shape[1]}. Give more faces."
         )
     return rows
 

@@ -68,9 +68,9 @@ def fit_scale(axis: Axis, values: Array, margin: float = 0.04) -> Scale:
     """A scale that holds the values, with a margin at each end that the axis leaves open."""
     positions = _position(axis, values)
     positions = positions[np.isfinite(positions)]
-    least, most = (positions.min(), positions.max()) if len(positions) else (0.0, 1.0)
-    low = least if axis.low is None else _position(axis, [axis.low])[0]
-    high = most if axis.high is None else _position(axis, [axis.high])[0]
+    least, most = (float(positions.min()), float(positions.max())) if len(positions) else (0.0, 1.0)
+    low = least if axis.low is None else float(_position(axis, [axis.low])[0])
+    high = most if axis.high is None else float(_position(axis, [axis.high])[0])
     if high - low <= 1e-9 * abs(high):
         reach = 0.5 if axis.log else abs(high) / 10 or 1
         low, high = (low - reach if axis.low is None else low), max(low, high) + reach

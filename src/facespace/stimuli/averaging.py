@@ -120,12 +120,20 @@ def _draw(faces: Sequence[Recipe], shape: Floats, size: Size, texture: bool) -> 
 
 def _file_names(values: Sequence[str]) -> list[str]:
     """A distinct plain file name for each value, which is the user's text and may hold anything."""
+    stems = {
+        value: _NOT_IN_FILE_NAMES.sub("_", value).lstrip("._ ")[:_LONGEST_NAME] or "group"
+        for value in values
+    }
     names: dict[str, str] = {}
-    for value in values:
-        stem = _NOT_IN_FILE_NAMES.sub("_", value).lstrip("._ ")[:_LONGEST_NAME] or "group"
-        name, number = stem, 1
-        while name.casefold() in names:
+    taken = set()
+    # A value that is a plain name already keeps it.
+    for value in sorted(values, key=lambda value: stems[value] != value):
+        name, number = stems[value], 1
+        while name.casefold() in taken:
             number += 1
-            name = f"{stem} ({number})"
-        names[name.casefold()] = f"{name}.png"
-    return list(names.values())
+            name = f"{stems[value]} ({number})"
+        taken.add(name.casefold())
+        names[value] = f"{name}.png"
+        if name != value:
+            log.warning("The average of %r is named %s.", value, names[value])
+    return [names[value] for value in values]

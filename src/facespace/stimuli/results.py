@@ -183,8 +183,13 @@ class Stimuli(Sequence[Stimulus]):
         """The same pictures, named to be saved in a sub-folder."""
         return self.holding(replace(each, name=f"{folder}/{each.name}") for each in self.recipes)
 
-    def save(self, folder: StrPath, *, overwrite: bool = False) -> list[Saved]:
-        """Write each picture as PNG under its name, with its landmarks and settings beside it."""
+    def save(
+        self, folder: StrPath, *, overwrite: bool = False, retiring: Sequence[str] = ()
+    ) -> list[Saved]:
+        """Write each picture as PNG under its name, with its landmarks and settings beside it.
+
+        Unedited files of an earlier save that match the patterns `retiring` are removed.
+        """
 
         def encode(recipe: Recipe) -> tuple[bytes, Settings]:
             stimulus = recipe.make()
@@ -192,6 +197,7 @@ class Stimuli(Sequence[Stimulus]):
 
         saved = []
         with Outputs(folder, overwrite=overwrite, inputs=self.inputs) as outputs:
+            outputs.retire(*retiring)
             encoded = map_threads(encode, self.recipes, "Writing pictures")
             for (png, settings), recipe in zip(encoded, self.recipes, strict=True):
                 name = mirrored(recipe.name, ".png")

@@ -4,12 +4,12 @@ The first and last steps are the two photos themselves.
 """
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from facespace.cli import options, stimulus_options
 from facespace.cli.outcome import Outcome
 from facespace.errors import FacespaceError
 from facespace.faces.opening import open_photos
+from facespace.formats.names import IMAGE_SUFFIXES, suffix_of
 from facespace.stimuli import animation
 from facespace.stimuli.morphing import STEPS, morph
 
@@ -52,6 +52,10 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Outcome:
+    suffix = suffix_of(args.output)
+    if suffix in {*IMAGE_SUFFIXES, ".mp4", ".mov", ".avi", ".webm"} - {*animation.SUFFIXES}:
+        kinds = ", ".join(animation.SUFFIXES)
+        raise FacespaceError(f"Cannot write {args.output}. Give a folder, or one of {kinds}.")
     landmarks = args.landmarks or [None]
     if len(landmarks) > 2:
         raise FacespaceError("--landmarks was given more than twice. Give it once for each photo.")
@@ -59,8 +63,9 @@ def run(args: Namespace) -> Outcome:
     second = open_photos(args.second, landmarks=landmarks[-1])
     frames = morph(first, second, args.steps, align=args.align, match_contrast=args.match_contrast)
     frames = stimulus_options.framed(frames, args)
-    if Path(args.output).suffix.lower() not in animation.SUFFIXES:
-        return stimulus_options.write(frames, args)
+    if suffix not in animation.SUFFIXES:
+        # Steps left from a longer run would pass for part of this one.
+        return stimulus_options.write(frames, args, retiring=["morph_*"])
     animation.save_animation(frames, args.output, fps=args.fps, overwrite=args.overwrite)
     return Outcome(
         f"Wrote an animation of {len(frames)} steps to {args.output}.",

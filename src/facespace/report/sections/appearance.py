@@ -154,7 +154,9 @@ def _held_out(test: FaceSet, model: AppearanceModel, plain: FaceModel) -> list[B
     ]
     regions = {"errors": "the whole image", "face_errors": "the face alone"}
     for region, (name, where) in enumerate(list(regions.items())[: len(ours)]):
-        columns = {heading: curve[:, region] for heading, curve in errors.items()}
+        columns: dict[str, Floats] = {
+            heading: curve[:, region] for heading, curve in errors.items()
+        }
         blocks += _curves(name, where, counts, few, columns)
     return blocks
 
@@ -169,11 +171,11 @@ def _errors(
     """The mean squared error per pixel over the whole image, and then within the masks if any."""
     whole = inside = 0.0
     for span, images, errors in rebuilt(model, faces, scores):
-        whole += errors.sum()
+        whole += float(errors.sum())
         if masks is not None:
             squares = np.square(images - faces.images[span]).reshape(*masks[span].shape, -1)
             inside += np.einsum("nyxc,nyx->n", squares, masks[span]).sum() / squares.shape[-1]
-    return [whole / len(faces), *([] if masks is None else [inside / max(masks.sum(), 1)])]
+    return [whole / len(faces), *([] if masks is None else [inside / max(float(masks.sum()), 1)])]
 
 
 def _curves(

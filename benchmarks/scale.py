@@ -44,6 +44,7 @@ def run() -> Iterator[Row]:
             yield Row("Its time over that of a tenth", took, "", "at most 12", growth <= 12)
         yield exactness(folder / "tenth.npy", folder)
         yield two_workers(folder / "photos" / "0")
+        yield from other_commands(folder)
 
 
 def write_faces(folder: Path) -> None:
@@ -60,6 +61,36 @@ def write_faces(folder: Path) -> None:
 def fit(data: Path, folder: Path) -> Usage:
     options = ["--components", COMPONENTS, "--json", "--overwrite"]
     return process([FACESPACE, "fit", data, "-o", folder / "model.facespace", *options])
+
+
+def other_commands(folder: Path) -> Iterator[Row]:
+    """On the JPEGs, whose folders serve as labels."""
+    photos, model = folder / "photos", folder / "model.facespace"
+    some = [photos / str(part) for part in range(3)]
+    commands = {
+        "`project`": ["project", model, photos, "-o", folder / "scores.csv"],
+        "`fit --method fisher`": ["fit", photos, "--method", "fisher", "-o", folder / "fisher"],
+        "`evaluate` on 50 eigenfaces, `last:20%`": [
+            "evaluate",
+            photos,
+            "--components",
+            50,
+            "--split",
+            "last:20%",
+        ],
+        "`report`": ["report", photos, "-o", folder / "report"],
+        f"`fit --method appearance` on {len(some) * FACES // FOLDERS:,}, finding landmarks": [
+            "fit",
+            *some,
+            "--method",
+            "appearance",
+            "-o",
+            folder / "appearance",
+        ],
+    }
+    for work, words in commands.items():
+        usage = process([FACESPACE, *words])
+        yield Row(work, f"{duration(usage.seconds)}, {usage.allocated_mb:.0f} MB")
 
 
 def incremental_pca(rows: np.ndarray) -> dict[str, float]:

@@ -3,7 +3,8 @@
 The inputs are 8-bit faces: the bundled ones under random pose, exposure and noise. Each peer is
 listed with its worst relative error in a kept variance; "exact" means at most 1e-4. Peers that
 compute in float32 get their input converted beforehand, off the clock. faiss is left out of the
-three largest decompositions, for the time that it takes.
+three largest decompositions, for the time that it takes. Where the closest peer takes under a
+second, it and facespace are timed in turns, five times, since the machine's speed drifts.
 """
 
 import sys
@@ -19,6 +20,7 @@ from benchmarks.crowd import crowd_rows
 from benchmarks.harness import Row, duration, process, seconds
 
 EXACT = 1e-4
+ROUNDS = 5
 DEFAULT = "scikit-learn default"
 # faces, width, height, components
 AGAINST_ANY_PEER = [(320, 92, 112, 50), (150, 256, 256, 20), (2414, 168, 192, 150)]
@@ -42,14 +44,21 @@ def run() -> Iterator[Row]:
 def compare(count: int, width: int, height: int, components: int) -> Row:
     faces = crowd_rows(count, width, height)
     truth = true_variances(faces)[:components]
-    ours, error = measure(lambda: fs.eigenfaces(faces, components=components).variances, truth)
-    results = {name: measure(fit, truth) for name, fit in peers(faces, components).items()}
+    fits = peers(faces, components)
+    results = {name: measure(fit, truth) for name, fit in fits.items()}
     if (count, width, height, components) in AGAINST_ANY_PEER:
         rivals, factor, target = list(results), 2, "2x the fastest"
     else:
         rivals = [name for name, (_, off) in results.items() if off <= EXACT or name == DEFAULT]
         factor, target = 1, "1x any exact peer and the default"
-    ratio = min(results[name][0] for name in rivals) / ours
+    closest = min(rivals, key=results.__getitem__)
+    pair = (lambda: fs.eigenfaces(faces, components=components).variances), fits[closest]
+    rounds = [
+        [measure(fit, truth) for fit in pair]
+        for _ in range(ROUNDS if results[closest][0] < 1 else 1)
+    ]
+    (ours, error), results[closest] = np.median(rounds, axis=0).tolist()
+    ratio = results[closest][0] / ours
     return Row(
         f"{count:,} x {width * height:,}, {components} components",
         f"{duration(ours)} ({ratio:.1f}x), error {error:.0e}",

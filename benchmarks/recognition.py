@@ -1,4 +1,10 @@
-"""Errors and speed of the recognizer beside OpenCV's three, and how well it says "unknown"."""
+"""Recognition.
+
+Errors with default options beside OpenCV's three recognizers, which get the same splits. Where no
+count is fixed, the target is half the errors of OpenCV's best. ORL is the bundled copy. The rates
+for strangers are means over 20 random splits, or 100 for three ORL people, at the default 1%.
+The method's constants were chosen on these sets, which flatters it somewhat.
+"""
 
 import logging
 import sys

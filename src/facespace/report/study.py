@@ -11,7 +11,7 @@ from facespace.faces.faceset import FaceSet
 from facespace.faces.matching import NameMatcher
 from facespace.faces.splits import DEFAULT_SPLIT, fold_indices
 from facespace.imaging.missing import have_points
-from facespace.linear.pca import pca, spectrum
+from facespace.linear.pca import DIRECT_SIDE, pca, spectrum
 from facespace.linear.wanted import components_for
 from facespace.models.face_model import FaceModel
 from facespace.phrases import counted, listing
@@ -145,6 +145,9 @@ class Study:
 
     def _eigenfaces(self, faces: FaceSet) -> FaceModel:
         fitting = min(MOST_COMPONENTS, max(MOST_DRAWN, MOST_BASIS_VALUES // faces.rows.shape[1]))
+        if min(faces.rows.shape) > DIRECT_SIDE:
+            # Here axes are found by iteration, and the faint ones would take most of the passes.
+            fitting = MOST_DRAWN
         first = faces.rows.row(0)
         if not any(faces.rows.map(lambda block, _: (block != first).any())):
             raise Unsupported("at least two faces that differ")

@@ -134,12 +134,27 @@ def test_one_person_never_gets_the_rows_or_points_of_another(tmp_path):
             fs.open_photos(tmp_path / "d/s2", **option)
 
 
-@pytest.mark.parametrize(
-    ("text", "cause"), [("0.3 0.4\n0.7 0.4\n0.5 0.8", "0 to 1"), ("30 40\n70 40\n5 80", "outside")]
-)
-def test_points_that_are_not_in_the_images_pixels_are_refused(tmp_path, text, cause):
-    with pytest.raises(fs.FacespaceError, match=cause):
+def test_points_from_0_to_1_are_refused(tmp_path):
+    text = "0.3 0.4\n0.7 0.4\n0.5 0.8"
+    with pytest.raises(fs.FacespaceError, match="0 to 1"):
         fs.load(marked(tmp_path, {"d/A1.txt": text, "d/A10.txt": text}))
+
+
+def test_points_that_miss_their_image_are_kept_and_named(tmp_path, caplog):
+    faces = fs.load(
+        marked(tmp_path, {"d/A1.txt": "30 40\n70 40\n5 80", "d/A10.txt": "1 2\n3 4\n5 80"})
+    )
+    assert faces.landmarks[0].tolist() == [[30, 40], [70, 40], [5, 80]]
+    assert "lie outside A1.png" in caplog.text
+    assert "A10.png" not in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "shape"),
+    [("asf", (6, 58)), ("pts_ljson", (3, 68)), ("dlib", (4, 68)), ("tps", (7, 16))],
+)
+def test_real_landmark_files_pair_with_their_images(data, name, shape):
+    assert fs.load(data / "landmark_formats" / name).landmarks.shape == (*shape, 2)
 
 
 @pytest.mark.parametrize("text", ["0,1\n2.5,3\n4,5\n", ",0,1\n0,2.5,3\n1,4,5\n"])

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from facespace.faces.photos import Photo
 from facespace.formats.members import Member
-from facespace.formats.names import image_stem
+from facespace.formats.names import IMAGE_SUFFIXES, image_stem, suffix_of
 
 log = logging.getLogger(__name__)
 
@@ -71,6 +71,13 @@ def _parts(path: str, fold: bool) -> list[str]:
     return [part for part in text.split("/") if part not in ("", ".", "..")]
 
 
+def _holds_images(folder: Path) -> bool:
+    try:
+        return any(suffix_of(path.name) in IMAGE_SUFFIXES for path in folder.iterdir())
+    except (OSError, ValueError):
+        return False
+
+
 class NameMatcher:
     """Tries the exact name, then the stem, then a match up to a separator, in any letter case."""
 
@@ -127,7 +134,7 @@ class NameMatcher:
         own = above[depth - 1]
         if (own, folder) not in self._peers:
             differs = own.name.casefold() != folder.casefold()
-            beside = differs and os.path.isdir(own.parent / folder)  # noqa: PTH112
+            beside = differs and _holds_images(own.parent / folder)
             alike = _DIGITS.sub("", own.name).casefold() == _DIGITS.sub("", folder).casefold()
             self._peers[own, folder] = beside and alike
             if beside and not alike:

@@ -158,7 +158,7 @@ def _extent(points: Points) -> float:
 
 
 def _check_scale(points: Points, size: Size, file: Member, photo: Photo) -> None:
-    """Refuse points that are plainly not in this image's pixels. A few may lie outside it."""
+    """Refuse points that are not in pixels, and name those that miss their image."""
     if len(points) < _FEWEST_TO_JUDGE:
         return
     if points.min() > -0.5 and 0 < points.max() < 1.5 and min(size) > 4:
@@ -167,9 +167,11 @@ def _check_scale(points: Points, size: Size, file: Member, photo: Photo) -> None
             "width and y by its height."
         )
     if ((points < -1) | (points > size)).any(axis=1).mean() > _MOST_OUTSIDE:
-        raise FacespaceError(
-            f"Most points in {file} lie outside {photo.source} ({size[0]}x{size[1]}). If the "
-            "photo was resized, resize the points too, or give --landmarks auto."
+        # Published sets have such files, for images that were cropped later; they still convert.
+        log.warning(
+            "Most points in %s lie outside %s (%dx%d), so pictures made from them will be wrong. "
+            "If the photo was resized, resize the points too, or give --landmarks auto.",
+            *(file, photo.name, *size),
         )
 
 

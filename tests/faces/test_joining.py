@@ -161,3 +161,11 @@ def test_real_landmark_files_pair_with_their_images(data, name, shape):
 def test_the_header_that_pandas_writes_is_no_point(tmp_path, text):
     faces = fs.load(marked(tmp_path, {"d/A1.csv": text, "d/A10.csv": text}))
     assert faces.landmarks[0].tolist() == [[2.5, 3], [4, 5]]
+
+
+@pytest.mark.parametrize("words", ["align", "symmetrize", "fit --method appearance"])
+def test_no_picture_is_made_by_points_that_miss_their_image(tmp_path, cli, words):
+    folder = marked(tmp_path, {"d/A1.txt": "30 40\n70 40\n5 80", "d/A10.txt": "1 2\n7 2\n4 8"})
+    run = cli(*words.split(), folder, "-o", tmp_path / "out")
+    assert (run.code, "A1.png lie outside its image" in run.err) == (2, True)
+    assert cli("landmarks", folder, "-o", tmp_path / "out").code == 0

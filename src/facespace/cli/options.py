@@ -98,7 +98,7 @@ def add_seed(parser: ArgumentParser) -> None:
 
 
 def load_faces(
-    args: Namespace, like: "Preparation | None" = None, *, quiet: bool = False
+    args: Namespace, like: "Preparation | None" = None, *, only_listing: bool = False
 ) -> "FaceSet":
     from facespace.faces.loading import load
 
@@ -114,7 +114,9 @@ def load_faces(
         like=like,
         client=args.scheduler,
     )
-    if not quiet:
+    if not only_listing:
+        for photo in faces.photos if faces.preparation.given_template else ():
+            photo.check_landmarks()
         frame = " into the model's frame" if like else ""
         log.info("Read %s%s: %s.", counted(len(faces), "face"), frame, faces.preparation)
     return faces

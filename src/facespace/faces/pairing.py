@@ -69,11 +69,11 @@ def pair_landmarks(photos: PhotoSet, files: Mapping[str, Member], origin: Path |
     for index, photo in enumerate(photos):
         claims = next((by_suffix[key][index] for key in preferred if index in by_suffix[key]), [])
         try:
-            landmarks, file = _choose(photo, claims, origin)
+            marked, count, file = _choose(photo, claims, origin)
         except FacespaceError as error:
             paired.skip(photo, error)
         else:
-            kept.append((replace(photo, landmarks=landmarks), len(landmarks.points), file))
+            kept.append((marked, count, file))
             paired.other_files.append(Path(file.path))
     return paired.holding(list(_with_usual_count(paired, kept)))
 
@@ -123,7 +123,8 @@ def _are_meant(suffix: str, claims: dict[int, list[_Claim]], photo_count: int) -
     return False
 
 
-def _choose(photo: Photo, claims: list[_Claim], origin: Path | None) -> tuple[Landmarks, Member]:
+def _choose(photo: Photo, claims: list[_Claim], origin: Path | None) -> tuple[Photo, int, Member]:
+    """The photo with its landmarks, their number, and their file."""
     if not claims:
         where = f"in {origin}" if origin else "beside it, as other images have"
         raise FacespaceError(
@@ -145,8 +146,10 @@ def _choose(photo: Photo, claims: list[_Claim], origin: Path | None) -> tuple[La
             "%s marks %d shapes in %s; taking the largest.", files[0], len(faces), photo.name
         )
     largest = max(faces, key=lambda face: _extent(_present(face)))
-    _check_scale(_present(largest), size, files[0], photo)
-    return largest, files[0]
+    _check_scale(_present(largest), size, files[0])
+    if miss := _miss(_present(largest), size):
+        log.warning("Most points in %s lie outside %s (%dx%d).", files[0], photo.name, *size)
+    return replace(photo, landmarks=largest, landmarks_miss=miss), len(largest.points), files[0]
 
 
 def _present(landmarks: Landmarks) -> Points:
@@ -157,22 +160,19 @@ def _extent(points: Points) -> float:
     return float(points.var(axis=0).sum()) if len(points) else 0.0
 
 
-def _check_scale(points: Points, size: Size, file: Member, photo: Photo) -> None:
-    """Refuse points that are not in pixels, and name those that miss their image."""
-    if len(points) < _FEWEST_TO_JUDGE:
-        return
-    if points.min() > -0.5 and 0 < points.max() < 1.5 and min(size) > 4:
+def _check_scale(points: Points, size: Size, file: Member) -> None:
+    enough = len(points) >= _FEWEST_TO_JUDGE and min(size) > 4
+    if enough and points.min() > -0.5 and 0 < points.max() < 1.5:
         raise FacespaceError(
             f"The points in {file} run from 0 to 1, not in pixels. Multiply x by the image's "
             "width and y by its height."
         )
-    if ((points < -1) | (points > size)).any(axis=1).mean() > _MOST_OUTSIDE:
-        # Published sets have such files, for images that were cropped later; they still convert.
-        log.warning(
-            "Most points in %s lie outside %s (%dx%d), so pictures made from them will be wrong. "
-            "If the photo was resized, resize the points too, or give --landmarks auto.",
-            *(file, photo.name, *size),
-        )
+
+
+def _miss(points: Points, size: Size) -> bool:
+    """Published sets have such points, for images that were cropped later; they still convert."""
+    outside = ((points < -1) | (points > size)).any(axis=1)
+    return len(points) >= _FEWEST_TO_JUDGE and bool(outside.mean() > _MOST_OUTSIDE)
 
 
 def _with_usual_count(photos: PhotoSet, kept: list[tuple[Photo, int, Member]]) -> Iterator[Photo]:

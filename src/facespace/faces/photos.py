@@ -53,6 +53,15 @@ class Photo:
     person: str = ""
     row: Mapping[str, str] = field(default_factory=dict)
     landmarks: Landmarks | None = None
+    landmarks_miss: bool = False
+
+    def check_landmarks(self) -> None:
+        """Refuse to make pictures by landmarks that mostly lie outside the image."""
+        if self.landmarks_miss:
+            raise FacespaceError(
+                f"Most landmarks of {self.source} lie outside its image. If the photo was resized "
+                "or cropped, move the points too, or give --landmarks auto."
+            )
 
     @property
     def path(self) -> Path | None:

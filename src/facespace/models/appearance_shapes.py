@@ -33,6 +33,8 @@ def require_scheme(faces: FaceSet, scheme: str) -> None:
 
 def with_landmarks(faces: FaceSet) -> FaceSet:
     """The faces to fit on; those without landmarks are named and left out."""
+    for photo in faces.photos:
+        photo.check_landmarks()
     if faces and faces.landmarks.shape[1] < _FEWEST_POINTS:
         raise FacespaceError(
             f"The faces have {faces.scheme}, and a shape needs at least {_FEWEST_POINTS}. "

@@ -93,6 +93,7 @@ def _stored(photos: PhotoSet) -> Stimuli:
         if photos.skip_bad:
             # A damaged image must drop out before its landmarks count toward anything.
             photo.read_reduced(1)
+        photo.check_landmarks()
         origin = "found" if photo.landmarks is None else "given"
         step = {"step": "read", "photo": str(photo.source), "landmarks": origin}
         landmarks = _usable(locate(photo), photo)

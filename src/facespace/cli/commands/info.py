@@ -29,7 +29,7 @@ def run(args: Namespace) -> Outcome:
         if len(args.data) > 1:
             raise FacespaceError(f"{path} is a model. Ask about one model at a time.")
         return describe(load_model(path))
-    faces = options.load_faces(args, quiet=True)
+    faces = options.load_faces(args, only_listing=True)
     counts = Counter(filter(None, faces.labels))
     labels = {label: counts[label] for label in sorted(counts, key=natural_key)}
     unlabeled = len(faces) - counts.total()

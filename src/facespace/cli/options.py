@@ -28,10 +28,14 @@ def seed(text: str) -> int:
     return int(text)
 
 
+def fraction(text: str) -> float:
+    """`0.95` or `95%` as a number."""
+    return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+
+
 def share(text: str) -> float:
-    """`0.95` or `95%`."""
     try:
-        value = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+        value = fraction(text)
     except ValueError:
         value = 0.0
     if not 0 < value <= 1:

@@ -22,7 +22,7 @@ from facespace.stimuli.subjects import open_subjects, subjects
 def amount(text: str) -> float:
     """`-0.5` or `-50%`."""
     try:
-        return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+        return options.fraction(text)
     except ValueError:
         raise ArgumentTypeError(f"{text!r} is not an amount such as 0.5 or -50%") from None
 

@@ -146,8 +146,9 @@ def _choose(photo: Photo, claims: list[_Claim], origin: Path | None) -> tuple[Ph
             "%s marks %d shapes in %s; taking the largest.", files[0], len(faces), photo.name
         )
     largest = max(faces, key=lambda face: _extent(_present(face)))
-    _check_scale(_present(largest), size, files[0])
-    if miss := _miss(_present(largest), size):
+    points = _present(largest)
+    _check_scale(points, size, files[0])
+    if miss := _miss(points, size):
         log.warning("Most points in %s lie outside %s (%dx%d).", files[0], photo.name, *size)
     return replace(photo, landmarks=largest, landmarks_miss=miss), len(largest.points), files[0]
 

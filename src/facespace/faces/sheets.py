@@ -9,7 +9,7 @@ from facespace.formats.images import encode_png
 from facespace.formats.outputs import Outputs
 from facespace.imaging.drawing import as_rgb, draw_points
 from facespace.imaging.montage import montage
-from facespace.imaging.resample import warp_affine
+from facespace.imaging.resample import scaled_points, warp_affine
 
 _SIDE = 220
 _LETTERS = 30
@@ -21,7 +21,7 @@ def marked_thumbnail(pixels: Pixels, scale: float, points: Points | None) -> Pix
     """A square around the points, with them drawn on. `pixels` is the photo at `scale`."""
     spanning: Points = np.array([(0, 0), pixels.shape[1::-1]]) - 0.5
     if points is not None and np.isfinite(points).any():
-        spanning = points = (points + 0.5) * scale - 0.5
+        spanning = points = scaled_points(points, scale)
     low, high = np.nanmin(spanning, axis=0), np.nanmax(spanning, axis=0)
     zoom = _SIDE / max(1.3 * (high - low).max(), 16)
     shift = (_SIDE - 1 - zoom * (low + high)) / 2

@@ -64,7 +64,7 @@ class Store:
         if resized:
             pixels, scale = self.photos[index].read_reduced(SEARCH_SIDE)
         else:
-            pixels = self.rows.take(np.array([index])).array().reshape(self.preparation.shape)
+            pixels = self.rows.row(index).reshape(self.preparation.shape)
         face = find_face(pixels)
         if face is None or not resized:
             return None if face is None else face.points

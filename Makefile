@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check --constraint requirements.lock
 
-.PHONY: demo test lint check bench lock clean
+.PHONY: demo test lint check docs bench lock clean
 
 demo: .venv/demo-ready
 	$(BIN)/facespace report -o demo --overwrite
@@ -15,8 +15,13 @@ lint: .venv/test-ready
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python scripts/check_docstrings.py
 
-check: lint test
+check: lint docs test
+
+# The manual and the reference as a site. A warning is an error.
+docs: .venv/test-ready
+	$(BIN)/sphinx-build --quiet --fail-on-warning --keep-going docs site
 
 # Choose topics with, for instance, TOPICS="pca warp".
 bench: .venv-bench/ready
@@ -28,7 +33,7 @@ lock: .venv/test-ready
 		--no-annotate --custom-compile-command "make lock" --quiet -o requirements.lock
 
 clean:
-	rm -rf .venv .venv-bench demo dist
+	rm -rf .venv .venv-bench demo dist site
 
 %/bin/python:
 	@$(PYTHON) -c 'import sys; sys.exit(0 if (3, 11) <= sys.version_info[:2] <= (3, 14) else \

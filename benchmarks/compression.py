@@ -11,7 +11,7 @@ from statistics import fmean
 
 import facespace as fs
 from benchmarks.harness import Row, data, duration, seconds
-from facespace.codec import rivals
+from facespace.codec import standard_codecs
 from facespace.parallel import map_threads
 
 SIZES = (16, 64, 128, 256, 512, 1024)
@@ -36,7 +36,7 @@ def _compare(
 ) -> Iterator[Row]:
     models = {"appearance": fs.appearance_model(train), "eigenfaces": fs.eigenfaces(train)}
     codecs = {kind: fs.Codec(model) for kind, model in models.items()}
-    standard = {format: _standard(test, format) for format in rivals.FORMATS}
+    standard = {format: _standard(test, format) for format in standard_codecs.FORMATS}
     for size in SIZES:
         ours = {kind: _quality(codec, test, size) for kind, codec in codecs.items()}
         peers = {format: curve[size] for format, curve in standard.items()}
@@ -52,15 +52,17 @@ def _compare(
 def _quality(codec: fs.Codec, faces: fs.FaceSet, size: int) -> float:
     files = list(codec.encode_each(faces, size))
     assert all(len(file) <= size for _, file in files)
-    return fmean(rivals.psnr(image, codec.decode(file)) for image, file in files)
+    return fmean(standard_codecs.psnr(image, codec.decode(file)) for image, file in files)
 
 
 def _standard(faces: fs.FaceSet, format: str) -> dict[int, float | None]:
-    by_face = map_threads(lambda image: rivals.tuned(image, format, SIZES), list(faces.images))
+    by_face = map_threads(
+        lambda image: standard_codecs.tuned(image, format, SIZES), list(faces.images)
+    )
     return {
         size: None
         if any(picture is None for picture in pictures)
-        else fmean(map(rivals.psnr, faces.images, pictures))
+        else fmean(map(standard_codecs.psnr, faces.images, pictures))
         for size, *pictures in zip(SIZES, *by_face, strict=True)
     }
 

@@ -12,7 +12,7 @@ import numpy as np
 
 import facespace as fs
 from benchmarks.harness import Row, duration
-from facespace.models.best import BestClassifier
+from facespace.recognition.classifier import BestClassifier
 from facespace.sklearn import Eigenfaces, FaceClassifier, Fisherfaces
 
 SECONDS = 2

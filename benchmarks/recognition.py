@@ -20,7 +20,7 @@ import facespace as fs
 from benchmarks.harness import FACESPACE, Row, command_seconds, data, duration, race, seconds
 from facespace.arrays import Pixels, to_uint8
 from facespace.formats.images import encode_png
-from facespace.linear.discriminant import label_codes
+from facespace.linear.fisher import label_codes
 
 PEERS = {
     "Eigen": lambda: cv2.face.EigenFaceRecognizer_create(80),

@@ -25,11 +25,11 @@ from skimage.transform import warp as skimage_warp
 
 from benchmarks.harness import Row, data, duration, race, seconds
 from facespace.arrays import Array, Pixels, Points
-from facespace.formats.landmarks.files import parse_landmarks
 from facespace.imaging.mesh import build_mesh
 from facespace.imaging.resample import corners
 from facespace.imaging.similarity import procrustes_mean
 from facespace.imaging.warp import Warper, warp
+from facespace.landmarks.formats.files import parse_landmarks
 
 Box = tuple[slice, slice]
 Patch = tuple[Array, Array, Box, Array]

@@ -9,7 +9,7 @@ import sys
 import zipfile
 from pathlib import Path
 
-TARGET = Path(__file__).parents[1] / "src/facespace/detection/networks"
+TARGET = Path(__file__).parents[1] / "src/facespace/landmarks/detection/networks"
 MEMBERS = (
     "mediapipe/modules/face_detection/face_detection_short_range.tflite",
     "mediapipe/modules/face_landmark/face_landmark.tflite",

@@ -9,11 +9,11 @@ import numpy as np
 
 import facespace as fs
 from facespace.arrays import Pixels, Points
-from facespace.detection.finder import find_face
-from facespace.detection.scheme import ASPECT, eye_centers
 from facespace.imaging.similarity import apply, fit_similarity, procrustes_mean
+from facespace.landmarks.detection.face_mesh import ASPECT, eye_centers
+from facespace.landmarks.detection.search import find_face
 
-TARGET = Path(__file__).parents[1] / "src/facespace/detection/template.npy"
+TARGET = Path(__file__).parents[1] / "src/facespace/landmarks/detection/template.npy"
 # Where the mesh begins and ends in the frame, which leaves hair above it and neck below.
 FOREHEAD, CHIN = 0.26, 0.90
 

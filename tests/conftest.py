@@ -1,10 +1,16 @@
 import json
 import os
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
+from pictures import sample, write
+
+from facespace.landmarks.formats.files import encode_landmarks
+from facespace.landmarks.formats.record import Landmarks, Line
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
@@ -50,3 +56,27 @@ def cli(capsys):
         return Run(code, *capsys.readouterr())
 
     return run
+
+
+@cache
+def _people():
+    return sample()[0:60:10]
+
+
+@pytest.fixture
+def people():
+    """Six gray faces whose landmarks are found."""
+    return _people()
+
+
+@pytest.fixture
+def photos(tmp_path, people):
+    """A folder of six tinted faces with .tem files, and a table of them beside it."""
+    folder = tmp_path / "photos"
+    for number, (image, points) in enumerate(zip(people.images, people.landmarks, strict=True), 1):
+        tint = (1, 0.8 + 0.02 * number, 0.7)
+        write(folder / f"{number}.png", (image[..., None] * np.array(tint)).astype(np.uint8))
+        landmarks = Landmarks(points, "tem", (Line(True, (0, 1, 2)),))
+        (folder / f"{number}.tem").write_bytes(encode_landmarks(landmarks, "", (92, 112))[1])
+    (tmp_path / "info.csv").write_text("file,group\n1,a\n2,a\n3,A\n4,b\n5,b\n6,\n")
+    return folder

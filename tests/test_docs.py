@@ -13,7 +13,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"(<!-- not run -->\s*)?^```(console|python)\n(.*?)^```", re.M | re.S)
 REAL_DATA = re.compile(
-    r"""(?<![\w/-])(london|ece417\w*|ucla_cs276a|yaleb|lfw|orl_faces|mat)[/"' \n]"""
+    r"""(?<![\w/.-])(london|ece417\w*|ucla_cs276a|yaleb|lfw|orl_faces|mat)[/"' \n]"""
 )
 
 
@@ -40,6 +40,8 @@ def run_command(cli, line):
 def test_examples_run(page, request, sample_folder, tmp_path, monkeypatch, cli):
     monkeypatch.chdir(tmp_path)
     Path("faces").symlink_to(sample_folder)
+    if any("dask" in code or "distributed" in code for _, code in examples(page)):
+        pytest.importorskip("distributed")
     if any(REAL_DATA.search(code) for _, code in examples(page)):
         for folder in request.getfixturevalue("data").iterdir():
             Path(folder.name).symlink_to(folder)

@@ -28,3 +28,8 @@ def read_only(array: Array) -> Array:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def evenly_spaced(total: int, most: int) -> Indices:
+    """All indices below `total`, or `most` of them at even steps from the first to the last."""
+    return np.linspace(0, total - 1, min(total, most)).round().astype(int)

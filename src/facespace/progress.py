@@ -1,5 +1,7 @@
 """Tell a callback how far long work has come."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -13,7 +15,26 @@ _callback: ContextVar[ProgressCallback | None] = ContextVar("progress", default=
 
 @contextmanager
 def on_progress(callback: ProgressCallback) -> Iterator[None]:
-    """Within the block, long work calls `callback(task, done, total)`."""
+    """Report the progress of long work within a `with` block.
+
+    Parameters
+    ----------
+    callback : callable
+        Called as `callback(task, done, total)`. An exception that it raises stops the work.
+
+    Yields
+    ------
+    None
+        The block runs with the callback in place.
+
+    Examples
+    --------
+    >>> tasks = []
+    >>> with fs.on_progress(lambda task, done, total: tasks.append(task)):
+    ...     points = fs.sample()[:2].landmarks
+    >>> tasks[0]
+    'Finding landmarks'
+    """
     token = _callback.set(callback)
     try:
         yield

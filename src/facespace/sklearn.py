@@ -3,6 +3,8 @@
 `X` is flat rows (n, pixels), or a stack of images (n, height, width) or (n, height, width, 3).
 """
 
+from __future__ import annotations
+
 from math import prod
 from numbers import Integral
 from typing import Any, Self
@@ -90,8 +92,25 @@ class _Projection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _FaceEstima
 class Eigenfaces(_Projection):
     """Exact principal components, as a stand-in for `sklearn.decomposition.PCA`.
 
-    `n_components` is a count, a share of the variance between 0 and 1, or None for every axis.
-    With `whiten`, each score has variance 1.
+    Parameters
+    ----------
+    n_components : int or float, optional
+        A count, or a share of the variance between 0 and 1. By default every axis.
+    whiten : bool
+        Give each score variance 1.
+
+    Attributes
+    ----------
+    components_ : array of shape (n_components_, pixels)
+        The eigenfaces.
+    explained_variance_ : array of shape (n_components_,)
+        The variance along each.
+
+    Examples
+    --------
+    >>> faces = fs.sample()[:30]
+    >>> fs.sklearn.Eigenfaces(5).fit_transform(faces.images).shape
+    (30, 5)
     """
 
     def __init__(self, n_components: float | None = None, *, whiten: bool = False) -> None:
@@ -111,9 +130,25 @@ class Eigenfaces(_Projection):
 
 
 class Fisherfaces(_Projection):
-    """The axes that best tell the classes apart; by default all, one fewer than the classes.
+    """The axes that best tell the classes apart.
 
-    `shrinkage` runs from 0, the classic form, to 1. None is facespace's default.
+    Parameters
+    ----------
+    n_components : int, optional
+        By default all, which is one fewer than the classes.
+    shrinkage : float, optional
+        From 0, the classic form, to 1. The default is 0.1.
+
+    Attributes
+    ----------
+    components_ : array of shape (n_components_, pixels)
+        The Fisherfaces.
+
+    Examples
+    --------
+    >>> faces = fs.sample()[:30]
+    >>> fs.sklearn.Fisherfaces().fit_transform(faces.images, faces.labels).shape
+    (30, 2)
     """
 
     def __init__(self, n_components: int | None = None, *, shrinkage: float | None = None) -> None:
@@ -134,11 +169,28 @@ class Fisherfaces(_Projection):
 class FaceClassifier(ClassifierMixin, _FaceEstimator):  # type: ignore[misc]
     """Gives each face the class that it is most like.
 
-    `method="best"` is the recognizer's, and needs images: a stack, or rows and their
-    `image_shape`. "fisher", "eigen" and "pixels" take a vote of the `n_neighbors` nearest faces
-    in that space. "auto" is "best" for images unless another option is set, and otherwise
-    "fisher", or "eigen" where that cannot work. `n_components` is as for the transformers, but
-    eigenfaces default to 0.95.
+    Parameters
+    ----------
+    n_components : int or float, optional
+        As for the transformers, but eigenfaces default to 0.95.
+    method : "auto", "best", "fisher", "eigen" or "pixels"
+        "best" is the method of `enroll`, and needs images. The others take a vote of the nearest
+        faces in that space. "auto" is "best" for images unless another option is set, and otherwise
+        "fisher", or "eigen" where that cannot work.
+    n_neighbors : int
+        How many faces vote.
+    shrinkage : float, optional
+        For "fisher".
+    image_shape : tuple of int, optional
+        The shape of one image, if `X` holds flat rows.
+
+    Examples
+    --------
+    >>> faces = fs.sample()[:30]
+    >>> fs.sklearn.FaceClassifier().fit(faces.images[::2], faces.labels[::2]).score(
+    ...     faces.images[1::2], faces.labels[1::2]
+    ... )
+    1.0
     """
 
     def __init__(
@@ -194,7 +246,7 @@ class FaceClassifier(ClassifierMixin, _FaceEstimator):  # type: ignore[misc]
         return "fisher" if 1 < len(self.classes_) < len(self._codes) and not is_share else "eigen"
 
     def _fit_best(self, images: Array) -> Any:
-        from facespace.models.best import BestClassifier
+        from facespace.recognition.classifier import BestClassifier
 
         if images.ndim == 2:
             raise FacespaceError('method="best" needs images. Give a stack, or set image_shape.')

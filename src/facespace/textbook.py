@@ -4,6 +4,8 @@ They are here so that students can check their own. Mind that the sign of an eig
 arbitrary: compare `abs(U.T @ mine)` with the identity, or compare reconstructions.
 """
 
+from __future__ import annotations
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -17,22 +19,87 @@ __all__ = ["classify_nn", "pca", "project_pca", "reconstruct_pca"]
 
 
 def pca(X: ArrayLike, k: int) -> tuple[Floats, Floats]:
-    """The first k principal axes `U` (d, k) and the mean `mu` (d, 1) of the columns of X (d, n).
+    """Find the first k principal axes of the columns of X.
 
-    If X has fewer than k axes, `U` has that many columns.
+    Parameters
+    ----------
+    X : array of shape (d, n)
+        One face per column.
+    k : int
+        The number of axes. If X has fewer, U has that many columns.
+
+    Returns
+    -------
+    U : array of shape (d, k)
+        The axes.
+    mu : array of shape (d, 1)
+        The mean.
+
+    Examples
+    --------
+    >>> X = fs.sample().images[:20].reshape(20, -1).T
+    >>> U, mu = fs.textbook.pca(X, 5)
+    >>> U.shape, mu.shape
+    ((10304, 5), (10304, 1))
     """
     subspace = pca_of_rows(_as_rows(X, "X"), components=k)
     return subspace.basis.T.copy(), subspace.mean[:, None].copy()
 
 
 def project_pca(X: ArrayLike, U: ArrayLike, mu: ArrayLike) -> Floats:
-    """The coefficients `U.T @ (X - mu)`: (k, n) for X (d, n), and (k,) for X (d,)."""
+    """Compute the coefficients `U.T @ (X - mu)`.
+
+    Parameters
+    ----------
+    X : array of shape (d, n) or (d,)
+        One face per column.
+    U : array of shape (d, k)
+        The axes.
+    mu : array of shape (d, 1)
+        The mean.
+
+    Returns
+    -------
+    ndarray of shape (k, n) or (k,)
+        The coefficients of each face.
+
+    Examples
+    --------
+    >>> X = fs.sample().images[:20].reshape(20, -1).T
+    >>> U, mu = fs.textbook.pca(X, 5)
+    >>> fs.textbook.project_pca(X, U, mu).shape
+    (5, 20)
+    """
     subspace = _subspace(U, mu)
     return _like(X, subspace.project(_as_rows(X, "X", len(subspace.mean))))
 
 
 def reconstruct_pca(x: ArrayLike, U: ArrayLike, mu: ArrayLike, k: int) -> Floats:
-    """x, which is (d,), (d, 1) or (d, n), rebuilt from its first k coefficients."""
+    """Rebuild faces from their first k coefficients.
+
+    Parameters
+    ----------
+    x : array of shape (d,), (d, 1) or (d, n)
+        One face per column.
+    U : array of shape (d, k)
+        The axes.
+    mu : array of shape (d, 1)
+        The mean.
+    k : int
+        How many axes to use.
+
+    Returns
+    -------
+    ndarray
+        `mu + U[:, :k] @ U[:, :k].T @ (x - mu)`, shaped like x.
+
+    Examples
+    --------
+    >>> X = fs.sample().images[:20].reshape(20, -1).T
+    >>> U, mu = fs.textbook.pca(X, 5)
+    >>> fs.textbook.reconstruct_pca(X[:, 0], U, mu, 3).shape
+    (10304,)
+    """
     subspace = _subspace(U, mu)
     if not 0 <= k <= subspace.components:
         raise FacespaceError(f"k is {k}, but U has {subspace.components} columns.")
@@ -41,9 +108,26 @@ def reconstruct_pca(x: ArrayLike, U: ArrayLike, mu: ArrayLike, k: int) -> Floats
 
 
 def classify_nn(Xtest: ArrayLike, X: ArrayLike, Y: ArrayLike) -> Array:
-    """For each column of Xtest (d, m), the label of the nearest column of X (d, n).
+    """Give each test column the label of the nearest training column.
 
-    Labels Y of shape (n, 1) give (m, 1), and (n,) give (m,).
+    Parameters
+    ----------
+    Xtest : array of shape (d, m)
+        The faces to classify.
+    X : array of shape (d, n)
+        One face per column.
+    Y : array of shape (n, 1) or (n,)
+        Their labels.
+
+    Returns
+    -------
+    ndarray of shape (m, 1) or (m,)
+        The labels, laid out like Y.
+
+    Examples
+    --------
+    >>> fs.textbook.classify_nn([[0.9]], [[0.0, 1.0]], [7, 8])
+    array([8])
     """
     gallery, labels = _as_rows(X, "X"), np.asarray(Y)
     if labels.size != len(gallery):

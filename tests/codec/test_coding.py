@@ -9,10 +9,10 @@ from numpy.testing import assert_array_equal
 from pictures import face_folder, noise, sample
 
 import facespace as fs
-from facespace.codec import layers, rivals
+from facespace.codec import layers, standard_codecs
 from facespace.codec.stream import Message
 from facespace.formats.images import read_image
-from facespace.report.document import Table
+from facespace.report.document import ResultTable
 from facespace.report.options import Options
 from facespace.report.sections import coded_bytes
 from facespace.report.study import Study
@@ -36,7 +36,7 @@ def fitted(kind, color=False):
 def quality(model, faces, size):
     files = fs.compress(model, faces, size)
     assert max(map(len, files)) <= size
-    return np.mean(list(map(rivals.psnr, faces.images, fs.decompress(model, files))))
+    return np.mean(list(map(standard_codecs.psnr, faces.images, fs.decompress(model, files))))
 
 
 @pytest.mark.parametrize("color", [False, True])
@@ -45,7 +45,10 @@ def test_more_bytes_give_better_faces_and_beat_webp(kind, color):
     model, faces = fitted(kind, color)
     curve = [quality(model, faces, size) for size in (6, 40, 300)]
     assert (np.diff(curve) > 2).all()
-    webp = [rivals.psnr(i, rivals.tuned(i, "WebP", [300], [1, 0.5, 0.3])[0]) for i in faces.images]
+    webp = [
+        standard_codecs.psnr(i, standard_codecs.tuned(i, "WebP", [300], [1, 0.5, 0.3])[0])
+        for i in faces.images
+    ]
     assert curve[-1] > np.mean(webp) + 1
 
 
@@ -131,7 +134,6 @@ def test_refusals():
         (lambda: fs.compress(model, np.full(faces.shape, np.nan), 64), "NaN"),
         (lambda: fs.compress(fs.fisherfaces(sample()[:20]), faces, 64), "eigenface or appearance"),
         (lambda: fs.compress(flat, noise(0, (1, 9)), 64), "flat rows"),
-        (lambda: fs.compress(fitted("masked")[0], faces.images, 64), "needs landmarks"),
         (lambda: fs.decompress(model, "absent.face"), "absent.face"),
         (lambda: fs.decompress(model, [7]), "bytes or a path"),
     ]:
@@ -147,7 +149,7 @@ def test_the_commands(cli, tmp_path):
     assert {path.stat().st_size <= 64 for path in small.glob("s?/?.face")} == {True}
     assert cli("decompress", model, small, "-o", back, "--json").json["count"] == 4
     pair = [read_image(root / "s2/2.png") for root in (photos, back)]
-    assert result["files"][3]["psnr"] == pytest.approx(rivals.psnr(*pair))
+    assert result["files"][3]["psnr"] == pytest.approx(standard_codecs.psnr(*pair))
 
     given = [small / "s1/1.face", small / "s2"]
     names = cli("decompress", model, *given, "-o", tmp_path / "b", "--json").json["files"]
@@ -165,7 +167,7 @@ def test_the_commands(cli, tmp_path):
 
 def test_the_report_compares_with_standard_formats():
     study = Study(sample()[:20], Options(split="last:1"))
-    (table,) = (block for block in coded_bytes.blocks(study) if isinstance(block, Table))
+    (table,) = (block for block in coded_bytes.blocks(study) if isinstance(block, ResultTable))
     assert list(table.header) == ["Bytes", "facespace", "WebP", "JPEG"]
     assert table.rows[0][2:] == (None, None)
     assert all(ours > webp > jpeg for _, ours, webp, jpeg in table.rows[2:])

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from pictures import noise, sample
 from scipy import ndimage, stats
 
-from facespace.codec import displacement, exact, filters, rivals, wavelet
+from facespace.codec import displacement, exact, filters, standard_codecs, wavelet
 from facespace.codec.distributions import HEAVY_TAILS, LARGEST, LIGHT_TAILS, Choice, classes_of
 from facespace.codec.search import squared_error
 from facespace.codec.stream import Message, Reader
@@ -102,10 +102,10 @@ def test_the_filter_restores_a_blurred_edge():
     assert_array_equal(filters.read(Reader(message.to_bytes()), blurred, 1), sharp)
 
 
-@pytest.mark.parametrize("format", rivals.FORMATS)
+@pytest.mark.parametrize("format", standard_codecs.FORMATS)
 def test_rivals_improve_with_size_and_say_when_nothing_fits(format):
     image = sample().images[0]
-    none, small, large = rivals.tuned(image, format, [20, 300, 2000], [1, 0.5, 0.25])
+    none, small, large = standard_codecs.tuned(image, format, [20, 300, 2000], [1, 0.5, 0.25])
     assert none is None
-    assert 20 < rivals.psnr(image, small) < rivals.psnr(image, large) - 5
-    assert rivals.psnr(image, image + 1.0) == pytest.approx(48.13, abs=0.01)
+    assert 20 < standard_codecs.psnr(image, small) < standard_codecs.psnr(image, large) - 5
+    assert standard_codecs.psnr(image, image + 1.0) == pytest.approx(48.13, abs=0.01)

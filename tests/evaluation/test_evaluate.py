@@ -81,7 +81,7 @@ def test_learned_classifiers_recognize_people(classifier, method):
 )
 def test_the_default_method_takes_the_options_given(options, method):
     result = fs.evaluate(sample()[:40], **options)
-    assert (result.recipe.method, result.split) == (method, "loo")
+    assert (result.pipeline.method, result.split) == (method, "loo")
     assert result.predictions == fs.evaluate(sample()[:40], method=method, **options).predictions
 
 
@@ -188,13 +188,13 @@ def test_a_large_set_gets_folds_by_default_and_a_refusal_when_loo_is_asked(monke
     assert "5 folds are used instead" in caplog.text
     assert fs.evaluate(small()[:40], method="eigen", split="loo").split == "loo"
     assert fs.evaluate(small(), method="pixels").split == "loo"
-    with pytest.raises(fs.FacespaceError, match="--split kfold:5"):
+    with pytest.raises(fs.FacespaceError, match="split='kfold:5'"):
         fs.evaluate(small(), method="eigen", split="loo")
 
 
 def test_a_set_too_large_for_the_default_method_gets_fisherfaces(monkeypatch, caplog):
     monkeypatch.setattr(limits, "MOST_BEST_FACES", 50)
-    assert fs.evaluate(small()).recipe.method == "fisher"
+    assert fs.evaluate(small()).pipeline.method == "fisher"
     assert "Fisherfaces are used instead" in caplog.text
     with pytest.raises(fs.FacespaceError, match="up to 50 faces"):
         fs.evaluate(small(), method="best")
@@ -210,13 +210,13 @@ def test_a_set_too_large_for_the_default_method_gets_fisherfaces(monkeypatch, ca
         ("aabb", {"split": "first:2"}, "part empty"),
         ("aabb", {"neighbors": 4}, "more than the 3 training faces"),
         ("aabb", {"method": "lda"}, "Unknown method 'lda'"),
-        ("aabb", {"method": "best", "components": 3}, "best does not take --components"),
-        ("aabb", {"method": "fisher", "scaling": "whiten"}, "use --method eigen"),
+        ("aabb", {"method": "best", "components": 3}, "'best' does not take `components`"),
+        ("aabb", {"method": "fisher", "scaling": "whiten"}, "use method='eigen'"),
         ("aabb", {"components": 2, "variance": 0.9}, "not both"),
         ("aabb", {"components": 0}, "at least 1"),
         ("aabb", {"components": 2.5}, "whole number"),
         ("aabb", {"variance": 95}, "such as 0.95"),
-        ("aabb", {"classifier": "svm", "neighbors": 3}, "--classifier knn"),
+        ("aabb", {"classifier": "svm", "neighbors": 3}, "classifier='knn'"),
         ("aabb", {"repeats": 0}, "from 1 to"),
         ("aabb", {"by": "session"}, "session"),
     ],

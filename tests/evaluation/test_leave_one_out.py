@@ -9,38 +9,38 @@ from pictures import sample
 from scipy.spatial.distance import cdist
 
 import facespace as fs
-from facespace.evaluation.recipe import SCALINGS, Recipe
-from facespace.evaluation.trials import try_recipes
-from facespace.linear.discriminant import label_codes
+from facespace.evaluation.pipeline import SCALINGS, Pipeline
+from facespace.evaluation.trials import try_pipelines
+from facespace.linear.fisher import label_codes
 
 RECIPES = [
-    Recipe(method="pixels"),
-    *(Recipe(method="eigen", components=count) for count in (1, 7, 100)),
-    *(Recipe(method="eigen", variance=share) for share in (0.5, 0.9, 1.0)),
-    Recipe(method="eigen", scaling="singular"),
-    Recipe(method="eigen", scaling="whiten", components=12),
-    *(Recipe(method="fisher", components=k, shrinkage=s) for k in (2, None) for s in (None, 0)),
-    Recipe(method="fisher", pca_components=8, shrinkage=0),
-    Recipe(method="random", components=6, seed=3),
-    Recipe(method="random", variance=0.9),
+    Pipeline(method="pixels"),
+    *(Pipeline(method="eigen", components=count) for count in (1, 7, 100)),
+    *(Pipeline(method="eigen", variance=share) for share in (0.5, 0.9, 1.0)),
+    Pipeline(method="eigen", scaling="singular"),
+    Pipeline(method="eigen", scaling="whiten", components=12),
+    *(Pipeline(method="fisher", components=k, shrinkage=s) for k in (2, None) for s in (None, 0)),
+    Pipeline(method="fisher", pca_components=8, shrinkage=0),
+    Pipeline(method="random", components=6, seed=3),
+    Pipeline(method="random", variance=0.9),
 ]
 
 
-def plain_scores(recipe, images, train, labels):
+def plain_scores(pipeline, images, train, labels):
     """Every face's scores under a model that the public functions fit on `train`."""
     fitted = images[train]
-    if recipe.method == "pixels":
+    if pipeline.method == "pixels":
         return images.reshape(len(images), -1).copy()
-    if recipe.method == "fisher":
-        if recipe.pca_components:
-            images = fs.eigenfaces(fitted, components=recipe.pca_components).project(images)
-        options = {"components": recipe.components, "shrinkage": recipe.shrinkage}
+    if pipeline.method == "fisher":
+        if pipeline.pca_components:
+            images = fs.eigenfaces(fitted, components=pipeline.pca_components).project(images)
+        options = {"components": pipeline.components, "shrinkage": pipeline.shrinkage}
         return fs.fisherfaces(images[train], labels[train], **options).project(images)
-    size = {"components": recipe.components} if recipe.components else {}
-    model = fs.eigenfaces(fitted, **size or {"variance": recipe.variance or 0.95})
-    if recipe.method == "random":
-        model = fs.random_projection(fitted, components=model.components, seed=recipe.seed)
-    return model.project(images) * model.variances ** (SCALINGS[recipe.scaling] / 2)
+    size = {"components": pipeline.components} if pipeline.components else {}
+    model = fs.eigenfaces(fitted, **size or {"variance": pipeline.variance or 0.95})
+    if pipeline.method == "random":
+        model = fs.random_projection(fitted, components=model.components, seed=pipeline.seed)
+    return model.project(images) * model.variances ** (SCALINGS[pipeline.scaling] / 2)
 
 
 def plain_prediction(scores, face, train, labels, neighbors):
@@ -51,21 +51,24 @@ def plain_prediction(scores, face, train, labels, neighbors):
     return top[0][0]
 
 
-def assert_equal_to_refits(faces, recipes, checked):
+def assert_equal_to_refits(faces, pipelines, checked):
     labels, codes = np.array(faces.labels), label_codes(faces.labels)
-    every = [replace(recipe, neighbors=count) for recipe in recipes for count in (1, 5)]
-    guesses = try_recipes(faces.rows, codes, faces.fold_indices("loo"), every)
+    every = [replace(pipeline, neighbors=count) for pipeline in pipelines for count in (1, 5)]
+    guesses = try_pipelines(faces.rows, codes, faces.fold_indices("loo"), every)
     # Copies are equally near, and the first wins; rounding must not tell them apart.
     duplicates = faces.duplicates()
     for face in checked:
         train = np.delete(np.arange(len(faces)), face)
-        for recipe in recipes:
-            scores = plain_scores(recipe, faces.images, train, labels)
+        for pipeline in pipelines:
+            scores = plain_scores(pipeline, faces.images, train, labels)
             for first, *copies in duplicates:
                 scores[copies] = scores[first]
             for count in 1, 5:
-                found = labels[guesses[replace(recipe, neighbors=count)].matches[face]]
-                assert found == plain_prediction(scores, face, train, labels, count), (face, recipe)
+                found = labels[guesses[replace(pipeline, neighbors=count)].matches[face]]
+                assert found == plain_prediction(scores, face, train, labels, count), (
+                    face,
+                    pipeline,
+                )
 
 
 def test_with_copies_and_labels_that_have_one_photo():
@@ -83,12 +86,12 @@ def test_with_more_faces_than_pixels():
 
 def test_on_the_four_people(data):
     faces = fs.load(data / "ece417")
-    recipes = [
-        Recipe(method="eigen"),
-        Recipe(method="fisher"),
-        Recipe(method="fisher", shrinkage=0),
+    pipelines = [
+        Pipeline(method="eigen"),
+        Pipeline(method="fisher"),
+        Pipeline(method="fisher", shrinkage=0),
     ]
-    assert_equal_to_refits(faces, recipes, range(len(faces)))
+    assert_equal_to_refits(faces, pipelines, range(len(faces)))
 
 
 @pytest.mark.parametrize("shrinkage", [None, 0])

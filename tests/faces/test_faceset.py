@@ -75,4 +75,4 @@ def test_found_landmarks_keep_their_scheme_when_given_back_but_other_points_do_n
     for face, points in zip(faces.images, faces.landmarks, strict=True):
         assert fs.FaceSet.from_arrays([face], landmarks=points[None]).scheme == faces.scheme
     other = fs.FaceSet.from_arrays(faces.images, landmarks=np.roll(faces.landmarks, 5, axis=1))
-    assert other.scheme == "92 given points"
+    assert str(other.scheme) == "92 given points"

@@ -7,8 +7,8 @@ from pictures import noise, noise_folder, sample, write
 from PIL import Image
 
 import facespace as fs
-from facespace.faces.labels import name_labels
-from facespace.formats import members
+from facespace.formats import archives
+from facespace.photos.labels import name_labels
 
 
 def listed(*data, **options):
@@ -70,7 +70,7 @@ def test_several_folders_give_names_and_labels(tmp_path):
 def test_a_bad_image_stops_the_load_or_is_listed(tmp_path, kept):
     noise_folder(tmp_path, ["1.png", "2.png", "3.png"])
     (tmp_path / "2.png").write_bytes((tmp_path / "2.png").read_bytes()[:kept])
-    with pytest.raises(fs.FacespaceError, match=r"2\.png.*--skip-bad"):
+    with pytest.raises(fs.FacespaceError, match=r"2\.png.*skip_bad"):
         fs.load(tmp_path)
     faces = fs.load(tmp_path, skip_bad=True)
     assert (faces.names, [name for name, _ in faces.skipped]) == (["1.png", "3.png"], ["2.png"])
@@ -81,7 +81,7 @@ def test_a_bad_image_stops_the_load_or_is_listed(tmp_path, kept):
 def test_mixed_sizes_name_both_files_even_outside_the_sample(tmp_path, count):
     noise_folder(tmp_path, [f"{n}.png" for n in range(count)])
     write(tmp_path / "0b.png", noise(0, (10, 12)))
-    with pytest.raises(fs.FacespaceError, match=r"0\.png is 10x12 .*0b\.png is 12x10.*--size"):
+    with pytest.raises(fs.FacespaceError, match=r"0\.png is 10x12 .*0b\.png is 12x10.*size="):
         fs.load(tmp_path)
     faces = fs.load(tmp_path, size=(5, 6))
     assert np.array_equal(faces.images[0], Image.fromarray(noise(0)).resize((5, 6), 3))
@@ -104,7 +104,7 @@ def test_the_same_photo_twice_is_found(tmp_path):
 
 
 def test_a_zip_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(members, "MOST_ZIPPED_FILE_BYTES", 1000)
+    monkeypatch.setattr(archives, "MOST_ZIPPED_FILE_BYTES", 1000)
     with zipfile.ZipFile(tmp_path / "z.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("a.png", bytes(1001))
     with pytest.raises(fs.FacespaceError, match="limit"):

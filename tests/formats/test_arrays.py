@@ -61,9 +61,9 @@ def test_every_matlab_layout_gives_the_same_upright_faces(tmp_path, faces, layou
 def test_a_square_count_of_faces_is_not_taken_for_a_square_face(tmp_path):
     faces = sample().images[:, ::4, ::4]
     savemat(tmp_path / "f.mat", {"X": column_major(faces).T})
-    with pytest.raises(fs.FacespaceError, match="--size 23x28"):
+    with pytest.raises(fs.FacespaceError, match="size='23x28'"):
         read_stack(tmp_path / "f.mat", None, None)
-    with pytest.raises(fs.FacespaceError, match="--size 23x28"):
+    with pytest.raises(fs.FacespaceError, match="size='23x28'"):
         read_stack(tmp_path / "f.mat", None, (28, 23))
 
 

@@ -4,9 +4,7 @@ from pathlib import Path
 import pytest
 
 from facespace import FacespaceError
-from facespace.formats.atomic import write_atomic
-from facespace.formats.ledger import writing_as
-from facespace.formats.outputs import Outputs, mirrored, write_output
+from facespace.formats.outputs import Outputs, mirrored, write_atomic, write_output, writing_as
 
 
 def contents(folder):
@@ -34,10 +32,10 @@ def test_a_command_replaces_only_its_own_unedited_files(tmp_path):
     with writing_as("project"):
         write_output(path, b"1")
         write_output(path, b"2")
-    with writing_as("export"), pytest.raises(FacespaceError, match="--overwrite"):
+    with writing_as("export"), pytest.raises(FacespaceError, match="overwrite=True"):
         write_output(path, b"3")
     path.write_bytes(b"edited")
-    with writing_as("project"), pytest.raises(FacespaceError, match="--overwrite"):
+    with writing_as("project"), pytest.raises(FacespaceError, match="overwrite=True"):
         write_output(path, b"3")
     write_output(path, b"4", overwrite=True)
     assert contents(tmp_path) == {"a": b"4"}
@@ -53,11 +51,11 @@ def test_only_own_unedited_files_are_retired(tmp_path):
     assert sorted(contents(tmp_path)) == ["again.csv", "edited.csv", "input.csv", "other.png"]
 
 
-def test_a_precious_file_always_needs_overwrite(tmp_path):
+def test_a_protected_file_always_needs_overwrite(tmp_path):
     with Outputs(tmp_path) as outputs:
-        outputs.write("a.pts", b"1", precious=True)
-    with pytest.raises(FacespaceError, match="--overwrite"), Outputs(tmp_path) as outputs:
-        outputs.write("a.pts", b"2", precious=True)
+        outputs.write("a.pts", b"1", protected=True)
+    with pytest.raises(FacespaceError, match="overwrite=True"), Outputs(tmp_path) as outputs:
+        outputs.write("a.pts", b"2", protected=True)
 
 
 def test_an_input_is_never_replaced_even_through_a_link(tmp_path):

@@ -8,9 +8,9 @@ from scipy.ndimage import center_of_mass
 from facespace.errors import FacespaceError
 from facespace.imaging import similarity
 from facespace.imaging.drawing import draw_points
-from facespace.imaging.mask import face_mask
-from facespace.imaging.missing import fill_missing
 from facespace.imaging.resample import warp_affine
+from facespace.landmarks.masks import face_mask
+from facespace.landmarks.missing import fill_missing
 
 SHAPE = np.random.default_rng(0).normal(100, 30, (20, 2))
 

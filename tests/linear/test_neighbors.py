@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 
 from facespace.linear import neighbors
 from facespace.linear.neighbors import (
-    Gallery,
+    NeighborIndex,
     match,
     match_others,
     nearest,
@@ -50,7 +50,7 @@ def test_tiles_give_the_order_of_one_stable_sort(seed, count):
         indices, found = nearest(queries, gallery, count)
     np.testing.assert_array_equal(indices, expected)
     np.testing.assert_allclose(found, np.take_along_axis(distances, expected, axis=1))
-    np.testing.assert_array_equal(Gallery(gallery).nearest(queries, count)[0], expected)
+    np.testing.assert_array_equal(NeighborIndex(gallery).nearest(queries, count)[0], expected)
 
 
 @given(st.lists(st.integers(0, 3), min_size=1, max_size=12), st.integers(1, 14))

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_limits
 
-from facespace import FacespaceError, Subspace
-from facespace.linear import threads, tiles
+from facespace import FacespaceError, Subspace, parallel
+from facespace.linear import tiles
 from facespace.linear.pca import pca
 
 RNG = np.random.default_rng(0)
@@ -79,13 +79,13 @@ def test_products_do_not_depend_on_the_number_of_threads():
 
 def test_blas_gets_its_threads_back_after_overlapping_work():
     def work(_):
-        threads.spread(lambda item: 1 / item, range(50, -1, -1), lambda *_: None)
+        parallel.spread(lambda item: 1 / item, range(50, -1, -1), lambda *_: None)
 
     with threadpool_limits(3):
-        with threads.serial_blas as before:
+        with parallel.serial_blas as before:
             pass
         with ThreadPoolExecutor(4) as pool:
             errors = [pool.submit(work, number) for number in range(8)]
         assert all(isinstance(error.exception(), ZeroDivisionError) for error in errors)
-        with threads.serial_blas as after:
+        with parallel.serial_blas as after:
             assert after == before

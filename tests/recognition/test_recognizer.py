@@ -6,9 +6,9 @@ import pytest
 from pictures import noise, sample, snapshot, write
 
 import facespace as fs
-from facespace.detection.finder import find_face
 from facespace.formats.container import encode_container
-from facespace.models.calibration import choose_threshold
+from facespace.landmarks.detection.search import find_face
+from facespace.recognition.calibration import choose_threshold
 
 TRAIN, TEST = sample()[:60].split("first:5")
 

@@ -5,7 +5,15 @@ import pytest
 from pictures import sample
 
 import facespace as fs
-from facespace.report.document import Gallery, Histogram, Note, Numbers, Scatter, Text, Unsupported
+from facespace.report.document import (
+    Histogram,
+    Note,
+    Numbers,
+    PictureSet,
+    Scatter,
+    Text,
+    Unsupported,
+)
 from facespace.report.options import Options
 from facespace.report.scoring import label_sample
 from facespace.report.sections import features, groups, recognition
@@ -56,7 +64,7 @@ def test_recognition_agrees_with_evaluate_and_puts_mistakes_first():
         e.correct for e in expected
     ]
     assert rows(section, "accuracy")[2][0] == expected[0].correct
-    marks = [picture.mistake for picture in of_kind(section, Gallery)[0].pictures[::2]]
+    marks = [picture.mistake for picture in of_kind(section, PictureSet)[0].pictures[::2]]
     assert marks == sorted(marks, reverse=True)
     assert sum(marks) == len(expected[0].mistakes) > 0
     five = fs.evaluate(small()[:50], components=5, split="first:5")
@@ -123,7 +131,7 @@ def test_groups_find_planted_differences_and_place_unlabeled_faces():
     np.testing.assert_allclose(
         [row[1:] for row in placed.values()], [[-1] * 3, [1] * 3, [1] * 3], atol=0.4
     )
-    fisher_face = of_kind(section, Gallery)[0].pictures[2].pixels
+    fisher_face = of_kind(section, PictureSet)[0].pictures[2].pixels
     assert fisher_face[:5, :4].min() > fisher_face[5:].max()
     assert [len(series.x) for series in of_kind(section, Scatter)[0].series] == [15, 4, 15, 4, 3]
 

@@ -7,7 +7,15 @@ import pytest
 from pictures import noise, sample
 
 import facespace as fs
-from facespace.report.document import Gallery, Note, Numbers, Scatter, Table, Text, Unsupported
+from facespace.report.document import (
+    Note,
+    Numbers,
+    PictureSet,
+    ResultTable,
+    Scatter,
+    Text,
+    Unsupported,
+)
 from facespace.report.options import Options
 from facespace.report.sections import coded_bytes, compression, eigenfaces, faces
 from facespace.report.sections import map as face_map
@@ -33,7 +41,9 @@ def numbers(blocks):
 
 
 def table(blocks, name):
-    return next(block.rows for block in blocks if isinstance(block, Table) and block.name == name)
+    return next(
+        block.rows for block in blocks if isinstance(block, ResultTable) and block.name == name
+    )
 
 
 def prose(blocks):
@@ -41,7 +51,7 @@ def prose(blocks):
 
 
 def pictures(blocks):
-    return [block.pictures for block in blocks if isinstance(block, Gallery)]
+    return [block.pictures for block in blocks if isinstance(block, PictureSet)]
 
 
 def by_svd(face_set):

@@ -3,19 +3,19 @@ import pytest
 from pictures import face_folder, noise, sample
 
 import facespace as fs
-from facespace.report.document import Gallery, Table, Unsupported
+from facespace.report.document import PictureSet, ResultTable, Unsupported
 from facespace.report.options import Options
 from facespace.report.sections import appearance, shape, synthesis
 from facespace.report.study import Study
 
 
 def table(section, name):
-    found = next(b for b in section.blocks if isinstance(b, Table) and b.name == name)
+    found = next(b for b in section.blocks if isinstance(b, ResultTable) and b.name == name)
     return {row[0]: row[1:] for row in found.rows}
 
 
 def picture_counts(section):
-    return [len(block.pictures) for block in section.blocks if isinstance(block, Gallery)]
+    return [len(block.pictures) for block in section.blocks if isinstance(block, PictureSet)]
 
 
 def test_the_landmarked_set_gives_the_reference_errors(data):

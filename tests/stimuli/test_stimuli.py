@@ -4,11 +4,11 @@ from PIL import Image
 from scipy.ndimage import gaussian_filter, map_coordinates
 
 import facespace as fs
-from facespace.formats.landmarks.record import Landmarks
 from facespace.imaging import similarity
-from facespace.imaging.mask import face_mask
-from facespace.stimuli.schemes import KNOWN
-from facespace.stimuli.twins import match_twins, mirror_twins
+from facespace.landmarks.formats.record import Landmarks
+from facespace.landmarks.masks import face_mask
+from facespace.landmarks.scheme import mesh_scheme, scheme_of
+from facespace.landmarks.twins import match_twins
 
 SIZE = (92, 112)
 NOSE = 4
@@ -76,7 +76,9 @@ def test_an_average_takes_mixed_sizes_and_colors_without_aliasing(people):
 
 
 def test_pupil_alignment_lays_the_eyes_on_each_other(people):
-    eyes = [face.points[KNOWN[92].eyes].mean(axis=1) for face in fs.reframe(people, align="pupils")]
+    eyes = [
+        face.points[mesh_scheme().eyes].mean(axis=1) for face in fs.reframe(people, align="pupils")
+    ]
     assert np.allclose(eyes, eyes[0]) and eyes[0][0, 0] + 25 < eyes[0][1, 0]
     pairs = [face.points[[0, 11]] for face in fs.reframe(people, align=(0, 11))]
     assert np.allclose(pairs, pairs[0])
@@ -165,7 +167,7 @@ def test_a_model_axis_counts_in_standard_deviations(people):
 def test_a_symmetrized_face_equals_its_mirror_image(people):
     for face in fs.symmetrize(people):
         assert np.array_equal(face.pixels, face.pixels[:, ::-1])
-        assert np.allclose(face.points[KNOWN[92].twins] * (-1, 1) + (91, 0), face.points)
+        assert np.allclose(face.points[mesh_scheme().twins] * (-1, 1) + (91, 0), face.points)
 
 
 def test_shape_and_color_are_symmetrized_apart(people):
@@ -183,7 +185,7 @@ def test_twins_are_found_in_an_unknown_scheme(seed):
     half = np.mgrid[10:50:15, -60:61:30].reshape(2, -1).T + rng.uniform(-5, 5, (15, 2))
     shape = np.vstack([half, half * (-1, 1), [(0, 10), (0, -30)]]) + rng.normal(0, 0.5, (32, 2))
     tilted = similarity.apply(np.array([[0.94, -0.34, 70], [0.34, 0.94, 9]]), shape)
-    assert mirror_twins(tilted).tolist() == [*range(15, 30), *range(15), 30, 31]
+    assert scheme_of(tilted).twins.tolist() == [*range(15, 30), *range(15), 30, 31]
     twins = match_twins(shape + rng.normal(0, 7, shape.shape))
     assert np.array_equal(twins[twins], np.arange(32))
 
@@ -192,7 +194,7 @@ def test_matching_agrees_with_the_known_schemes_on_real_shapes(data):
     for photos in (data / "london/neutral_front", data / "landmark_formats/dlib"):
         shapes = [photo.landmarks.points for photo in fs.open_photos(photos, skip_bad=True)]
         mean = similarity.procrustes_mean(np.array(shapes))
-        assert np.array_equal(match_twins(mean), KNOWN[len(mean)].twins)
+        assert np.array_equal(match_twins(mean), scheme_of(mean).twins)
 
 
 def test_the_mask_of_found_points_adds_a_forehead(people):
@@ -248,7 +250,6 @@ def test_a_missing_point_is_filled_in(people, caplog):
     ("work", "words"),
     [
         (lambda faces: fs.average([]), "no faces"),
-        (lambda faces: fs.average(faces.images), "from_arrays"),
         (lambda faces: fs.average(faces, align=(3, 92)), "0 to 91"),
         (lambda faces: fs.average(flat(0, faces.landmarks[0][:20]), align="pupils"), "the pupils"),
         (lambda faces: fs.average([faces, flat(0, faces.landmarks[0][:20])]), "made.png has 20"),

@@ -3,12 +3,14 @@
 import argparse
 import gc
 import os
+import re
 import shlex
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
 from facespace import __version__
+from facespace.errors import naming_options
 
 COMMANDS = {
     "Explore": {
@@ -86,6 +88,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def program() -> int:
     """`main` for a process of its own, which can spare the collector its work at start and exit."""
+    # Together these two save a tenth of the time of a short command such as `identify`.
     gc.set_threshold(20_000)
     code = main()
     gc.freeze()
@@ -106,6 +109,18 @@ def _run(name: str, arguments: list[str]) -> int:
     )
     command.configure(parser)
     parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
-    args = parser.parse_intermixed_args(arguments)
+    args = parser.parse_intermixed_args(_with_negative_values_attached(arguments))
     args.command_line = shlex.join(["facespace", name, *arguments])
-    return run_and_print(name, lambda: command.run(args), as_json=args.json)
+    with naming_options():
+        return run_and_print(name, lambda: command.run(args), as_json=args.json)
+
+
+def _with_negative_values_attached(arguments: list[str]) -> list[str]:
+    """`--amount=-50%` for `--amount -50%`, whose value argparse would take for an option."""
+    words: list[str] = []
+    for word in arguments:
+        if words and re.match(r"-\.?\d", word) and re.fullmatch(r"--[\w-]+", words[-1]):
+            words[-1] += f"={word}"
+        else:
+            words.append(word)
+    return words

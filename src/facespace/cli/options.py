@@ -2,14 +2,15 @@
 
 import logging
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from facespace.phrases import counted
 
 if TYPE_CHECKING:
     from facespace.faces.faceset import FaceSet
-    from facespace.faces.photos import PhotoSet
     from facespace.faces.preparation import Preparation
+    from facespace.photos.photo import PhotoSet
 
 log = logging.getLogger(__name__)
 BY_HELP = "the column that says who is in each photo; a split keeps each person on one side"
@@ -127,8 +128,8 @@ def load_faces(
 
 
 def open_data(args: Namespace, *, lone_folder_label: bool = False) -> "PhotoSet":
-    from facespace.faces.opening import open_photos
     from facespace.faces.preparation import parse_size
+    from facespace.photos.opening import open_photos
 
     size = getattr(args, "size", None)
     return open_photos(
@@ -140,3 +141,30 @@ def open_data(args: Namespace, *, lone_folder_label: bool = False) -> "PhotoSet"
         skip_bad=args.skip_bad,
         lone_folder_label=lone_folder_label,
     )
+
+
+def add_unlabeled(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--unlabeled",
+        metavar="DATA",
+        help="more faces, to place and predict; give their --landmarks after the others",
+    )
+
+
+def read_with_unlabeled(
+    args: Namespace, read: "Callable[[Namespace], FaceSet]"
+) -> "tuple[FaceSet, FaceSet | None]":
+    """DATA, through `read`, and the unlabeled faces prepared in the same way."""
+    from facespace.faces.loading import load
+
+    paths = args.landmarks or []
+    own, extra = paths or None, None
+    if args.unlabeled and paths == ["auto"]:
+        extra = paths
+    elif args.unlabeled and len(paths) == len(args.data) + 1:
+        own, extra = paths[:-1] or None, paths[-1:]
+    faces = read(Namespace(**vars(args) | {"landmarks": own}))
+    if not args.unlabeled:
+        return faces, None
+    reading = {"landmarks": extra, "align": args.align, "skip_bad": args.skip_bad}
+    return faces, load(args.unlabeled, like=faces.preparation, **reading)

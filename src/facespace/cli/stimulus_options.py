@@ -9,14 +9,14 @@ from operator import add
 from facespace.cli import options
 from facespace.cli.outcome import Outcome
 from facespace.errors import FacespaceError
-from facespace.faces.opening import open_photos
-from facespace.faces.sources import split_choice
+from facespace.photos.opening import open_photos
+from facespace.photos.sources import split_choice
 from facespace.phrases import counted
 from facespace.stimuli.alignment import Alignment
 from facespace.stimuli.averaging import one_face
 from facespace.stimuli.framing import reframe
+from facespace.stimuli.inputs import as_stimuli, open_stimuli
 from facespace.stimuli.results import Saved, Stimuli
-from facespace.stimuli.subjects import open_subjects, subjects
 
 
 def amount(text: str) -> float:
@@ -61,8 +61,6 @@ def add_frame(parser: ArgumentParser, margin: float = 0.35) -> None:
         help=f"crop with this much room around the faces (default: {margin:g})",
     )
     group.add_argument("--size", metavar="WIDTHxHEIGHT", help="fit the pictures into this size")
-    # argparse would take -50% for an option, as it takes only plain negative numbers for values.
-    parser._negative_number_matcher = re.compile(r"-\.?\d")
 
 
 def add_amounts(parser: ArgumentParser, amount_help: str) -> None:
@@ -110,7 +108,7 @@ def open_faces(args: Namespace) -> Stimuli:
     labels = args.labels
     if labels and args.by not in (None, "label") and split_choice(labels)[1] is None:
         labels = f"{labels}:{args.by}"
-    return subjects(options.open_data(Namespace(**vars(args) | {"labels": labels, "by": None})))
+    return as_stimuli(options.open_data(Namespace(**vars(args) | {"labels": labels, "by": None})))
 
 
 def averaged(faces: Stimuli, args: Namespace) -> Stimuli:
@@ -124,7 +122,7 @@ def open_reference(path: str, args: Namespace) -> Stimuli:
     photos = open_photos(path, landmarks=given if given == "auto" else None, skip_bad=args.skip_bad)
     if photos[0].landmarks is None and given not in (None, "auto"):
         photos = open_photos(path, landmarks=given, skip_bad=args.skip_bad)
-    return open_subjects(photos)
+    return open_stimuli(photos)
 
 
 def framed(faces: Stimuli, args: Namespace, align: Alignment | None = None) -> Stimuli:

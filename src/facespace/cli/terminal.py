@@ -12,10 +12,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from facespace.cli.outcome import Outcome
-from facespace.cli.text import harmless
+from facespace.cli.outcome import Outcome, harmless
 from facespace.errors import FacespaceError
-from facespace.formats.ledger import writing_as
+from facespace.formats.outputs import writing_as
 from facespace.progress import on_progress
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from facespace.faces.preparation import Preparation
 from facespace.imaging.lattice import Lattice
 from facespace.linear.subspace import Subspace
 from facespace.models.appearance import AppearanceModel
-from facespace.models.appearance_coding import LatticeAxes, coding_lattice, planes
+from facespace.models.appearance.codec_axes import LatticeAxes, coding_lattice, planes
 from facespace.models.face_model import FaceModel
 
 if TYPE_CHECKING:

@@ -1,5 +1,7 @@
 """`.face` files: a 16-bit check, then one range-coded stream."""
 
+from __future__ import annotations
+
 import binascii
 import os
 from collections.abc import Iterable, Iterator
@@ -13,11 +15,12 @@ from facespace.codec import budget, layers
 from facespace.codec.codebook import Codebook
 from facespace.codec.stream import InvalidStreamError, Reader
 from facespace.errors import FacespaceError
-from facespace.formats.members import Member
+from facespace.faces.inputs import Faces
+from facespace.formats.archives import Member
 from facespace.linear.rows import Rows
-from facespace.linear.threads import serial_blas
 from facespace.models.appearance import AppearanceModel
-from facespace.models.inputs import Faces, later_rows
+from facespace.models.face_model import FaceModel
+from facespace.parallel import serial_blas
 from facespace.progress import track
 
 if TYPE_CHECKING:
@@ -31,9 +34,23 @@ _CHECK_BYTES = 2
 
 
 class Codec:
-    """Writes and reads the files of one model. Keep one to code many faces one at a time."""
+    """Writes and reads the files of one model. Keep one to code many faces one at a time.
 
-    def __init__(self, model: "Model") -> None:
+    Parameters
+    ----------
+    model : FaceModel or AppearanceModel
+        An eigenface or appearance model. The same model is needed at both ends.
+
+    Examples
+    --------
+    >>> model = fs.eigenfaces(fs.sample()[:50], components=10)
+    >>> codec = fs.Codec(model)
+    >>> [(image, data)] = codec.encode_each(fs.sample()[0], 64)
+    >>> codec.decode(data).shape
+    (112, 92)
+    """
+
+    def __init__(self, model: Model) -> None:
         self._model = model
         self._book = Codebook.of(model)
 
@@ -87,10 +104,11 @@ class Codec:
 
     def _rows_and_flows(self, faces: Faces) -> tuple[Rows, Floats]:
         """The pixels, and the flow scores that their landmarks suggest."""
-        model, book = self._model, self._book
-        if not isinstance(model, AppearanceModel):
-            rows, _ = later_rows(faces, book.preparation, book.mean.size)
+        model = self._model
+        if isinstance(model, FaceModel):
+            rows = model.rows(faces)
             return rows, np.zeros((len(rows), 0))
+        assert isinstance(model, AppearanceModel)
         faces = model.prepare(faces)
         offsets = (model.shapes(faces) - model.mean_shape).reshape(-1, model.mean_shape.size)
         return faces.rows, offsets @ model.flows.from_landmarks
@@ -104,16 +122,54 @@ def checked_size(size: int) -> int:
     return int(size)
 
 
-def compress(model: "Model", faces: Faces, bytes: int) -> list[bytes]:
-    """The content of one `.face` file for each face, at most `bytes` long with its header.
+def compress(model: Model, faces: Faces, bytes: int) -> list[bytes]:
+    """Write each face in a few bytes.
 
-    `model` is an eigenface or an appearance model, and `faces` whatever its `project` takes.
+    Parameters
+    ----------
+    model : FaceModel or AppearanceModel
+        An eigenface or appearance model. The same model is needed at both ends.
+    faces : faces
+        A path, a list of paths, a `PhotoSet`, a `FaceSet`, stimuli or an array.
+    bytes : int
+        The largest size of a file, with its header. At least 6.
+
+    Returns
+    -------
+    list of bytes
+        The content of one `.face` file for each face.
+
+    Examples
+    --------
+    >>> model = fs.eigenfaces(fs.sample()[:50], components=10)
+    >>> files = fs.compress(model, fs.sample()[:2], bytes=64)
+    >>> [len(file) <= 64 for file in files]
+    [True, True]
     """
     return [data for _, data in Codec(model).encode_each(faces, bytes)]
 
 
-def decompress(model: "Model", files: File | Iterable[File]) -> Pixels:
-    """The uint8 image of one file, or the (n, ...) images of several. A file is bytes or a path."""
+def decompress(model: Model, files: File | Iterable[File]) -> Pixels:
+    """Turn `.face` files back into images.
+
+    Parameters
+    ----------
+    model : FaceModel or AppearanceModel
+        An eigenface or appearance model. The same model is needed at both ends.
+    files : bytes, path, or a list of them
+        The content or the path of each file.
+
+    Returns
+    -------
+    ndarray of uint8
+        (height, width[, 3]) for one file, and (n, height, width[, 3]) for a list.
+
+    Examples
+    --------
+    >>> model = fs.eigenfaces(fs.sample()[:50], components=10)
+    >>> fs.decompress(model, fs.compress(model, fs.sample()[:2], bytes=64)).shape
+    (2, 112, 92)
+    """
     codec = Codec(model)
 
     def decode(file: File, name: str) -> Pixels:

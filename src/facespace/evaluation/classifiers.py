@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from facespace.arrays import Indices
-from facespace.evaluation.recipe import Recipe
+from facespace.evaluation.pipeline import Pipeline
 from facespace.linear.center import Center
 from facespace.linear.neighbors import match, nearest
 from facespace.linear.rows import Rows
@@ -18,17 +18,17 @@ SVM_PENALTY = 100.0
 
 
 def classify(
-    train: Rows, codes: Indices, test: Rows, recipe: Recipe, neighbors: Sequence[int]
+    train: Rows, codes: Indices, test: Rows, pipeline: Pipeline, neighbors: Sequence[int]
 ) -> Indices:
     """For each count of neighbors and each test row, a training row with the predicted label."""
-    if recipe.classifier == "knn":
+    if pipeline.classifier == "knn":
         return match(test, train, codes, neighbors)
     members = _members(codes)
-    if recipe.classifier == "mean" or len(members) == 1:
+    if pipeline.classifier == "mean" or len(members) == 1:
         means = np.stack([Center.of(train.take(rows)).mean for rows in members.values()])
         predicted: Indices = np.array(list(members))[nearest(test, means)[0][:, 0]]
     else:
-        predicted = _learned(train, codes, test, recipe)
+        predicted = _learned(train, codes, test, pipeline)
     matches = np.empty(len(test), np.intp)
     for code, queries in _members(predicted).items():
         closest = nearest(test.take(queries), train.take(members[code]))[0][:, 0]
@@ -42,14 +42,14 @@ def _members(codes: Indices) -> dict[int, Indices]:
     return dict(zip(present.tolist(), np.split(order, starts[1:]), strict=True))
 
 
-def _learned(train: Rows, codes: Indices, test: Rows, recipe: Recipe) -> Indices:
+def _learned(train: Rows, codes: Indices, test: Rows, pipeline: Pipeline) -> Indices:
     from sklearn.exceptions import ConvergenceWarning
 
     # One scale for all axes: scaling each would blow up those that hold only noise.
     mean = Center.of(train).mean.astype(np.float32)
     inputs = np.subtract(train.array(), mean, dtype=np.float32)
     scale = float(np.sqrt(np.vecdot(inputs, inputs).mean())) or 1.0
-    if recipe.classifier == "svm":
+    if pipeline.classifier == "svm":
         from sklearn.svm import SVC
 
         learner = SVC(C=SVM_PENALTY, kernel="linear")
@@ -60,7 +60,7 @@ def _learned(train: Rows, codes: Indices, test: Rows, recipe: Recipe) -> Indices
             (HIDDEN_UNITS,),
             learning_rate_init=LEARNING_RATE,
             max_iter=EPOCHS,
-            random_state=recipe.seed,
+            random_state=pipeline.seed,
         )
     with warnings.catch_warnings():
         # The number of epochs is a choice, and many labels with few photos each are the norm.

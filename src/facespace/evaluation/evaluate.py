@@ -1,7 +1,8 @@
 """Measure how well faces are told apart, on faces that no fitted step has seen."""
 
+from __future__ import annotations
+
 import logging
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -13,16 +14,15 @@ from facespace.errors import FacespaceError
 from facespace.evaluation import limits, protocol
 from facespace.evaluation.features import vectors_of
 from facespace.evaluation.interval import accuracy_interval
-from facespace.evaluation.recipe import Recipe
+from facespace.evaluation.pipeline import Pipeline
 from facespace.evaluation.result import Evaluation, Prediction
-from facespace.evaluation.trials import Guesses, tested_faces, try_recipes
+from facespace.evaluation.trials import Guesses, tested_faces, try_pipelines
 from facespace.evaluation.unlabeled import with_unlabeled
 from facespace.faces.faceset import FaceSet
-from facespace.faces.loading import load
-from facespace.faces.preparation import Preparation
+from facespace.faces.inputs import Faces, as_faces
 from facespace.faces.splits import Fold
-from facespace.linear.discriminant import label_codes
-from facespace.linear.threads import serial_blas_if_small
+from facespace.linear.fisher import label_codes
+from facespace.parallel import serial_blas_if_small
 from facespace.progress import track
 
 log = logging.getLogger(__name__)
@@ -30,7 +30,7 @@ MOST_REPEATS = 1000
 
 
 def evaluate(
-    faces: FaceSet | str | os.PathLike[str],
+    faces: Faces,
     *,
     method: str | None = None,
     features: str = "pixels",
@@ -45,24 +45,59 @@ def evaluate(
     neighbors: int = 1,
     repeats: int = 1,
     fit_on_all: bool = False,
-    unlabeled: FaceSet | str | os.PathLike[str] | None = None,
+    unlabeled: Faces | None = None,
     seed: int = 0,
 ) -> Evaluation:
     """Predict the label of each held-out face, refitting every step without it.
 
-    method: best, pixels, eigen, fisher or random. By default best; given an option that best does
-        not take, eigen, or fisher for an option of its own.
-    features: pixels, shape (the landmarks) or appearance (pixels warped to the mean shape).
-    split: by default loo, or five folds where that would take long.
-    by: the column that says who is in each photo; a split keeps each person on one side.
-    components, variance: how many axes. By default 95% of the variance; for fisher, all.
-    scaling: of eigenface scores: unit, singular (times their singular value) or whiten.
-    shrinkage, pca_components: for fisher. `pca_components` or `variance` first cuts the faces
-        down to that many principal axes.
-    classifier: knn (with `neighbors`), mean, mlp or svm.
-    repeats: run again with the seeds that follow `seed`.
-    fit_on_all: fit the method once on all faces, as many courses do. The result is marked.
-    unlabeled: more faces to predict, besides those with a blank label.
+    Parameters
+    ----------
+    faces : faces
+        A path, a list of paths, a `PhotoSet`, a `FaceSet`, stimuli or an array. They need at least
+        two labels.
+    method : "best", "pixels", "eigen", "fisher" or "random", optional
+        By default "best", the method of `enroll`. Given an option that "best" does not take, the
+        default is "eigen", or "fisher" for an option of its own.
+    features : "pixels", "shape" or "appearance"
+        What the method reads: the pixels, the landmarks, or the pixels warped to the mean shape.
+    split : str, optional
+        "loo", "kfold:K", "first:N", "last:N", "random:N" or "column:NAME". By default "loo", or
+        five folds where that would take long.
+    by : str, optional
+        The column that says who is in each photo. A split keeps each person on one side.
+    components : int, optional
+        How many axes to keep. By default those that hold 95% of the variance; for "fisher", all.
+    variance : float, optional
+        Keep the principal axes that hold this share of the variance.
+    scaling : "unit", "singular" or "whiten"
+        Eigenface scores as they are, times their singular value, or divided by it.
+    shrinkage : float, optional
+        For "fisher": from 0, the classic form, to 1. The default is 0.1.
+    pca_components : int, optional
+        For "fisher": seek the discriminant among this many eigenfaces.
+    classifier : "knn", "mean", "mlp" or "svm"
+        Nearest neighbors, the nearest label mean, a neural net or a support vector machine.
+    neighbors : int
+        How many neighbors vote. More are added while the vote is tied.
+    repeats : int
+        Run this many times, with the seeds that follow `seed`.
+    fit_on_all : bool
+        Fit the method once on all faces, as many courses do. The result is marked as not held out.
+    unlabeled : faces, optional
+        More faces to predict, besides those with a blank label.
+    seed : int
+        For random splits, random projections and the neural net.
+
+    Returns
+    -------
+    Evaluation
+        The predictions, with the accuracy and its interval.
+
+    Examples
+    --------
+    >>> result = fs.evaluate(fs.sample(), method="eigen", components=50, split="first:8")
+    >>> result.correct, result.total
+    (76, 80)
     """
     options: dict[str, Any] = {
         "features": features,
@@ -76,19 +111,21 @@ def evaluate(
         "fit_on_all": fit_on_all,
         "seed": seed,
     }
-    recipe = Recipe(method=method, **options) if method else Recipe.with_default_method(options)
+    pipeline = (
+        Pipeline(method=method, **options) if method else Pipeline.with_default_method(options)
+    )
     if not 1 <= repeats <= MOST_REPEATS:
         raise FacespaceError(f"--repeats must be from 1 to {MOST_REPEATS}, not {repeats}.")
-    every = _face_set(faces) if by is None else _face_set(faces).grouped_by(by)
+    every = as_faces(faces) if by is None else as_faces(faces).grouped_by(by)
     protocol.check_labeled(every)
     labeled = every.labeled()
-    recipe = limits.affordable(labeled, recipe, chosen=method is not None)
-    split = limits.choose_split(labeled, recipe, split)
-    if repeats > 1 and not (recipe.is_random or split.lower().startswith(("random", "kfold"))):
+    pipeline = limits.affordable(labeled, pipeline, chosen=method is not None)
+    split = limits.choose_split(labeled, pipeline, split)
+    if repeats > 1 and not (pipeline.is_random or split.lower().startswith(("random", "kfold"))):
         log.warning("Nothing here is random, so it runs once. --split random:N can be repeated.")
         repeats = 1
     if unlabeled is not None:
-        extra = _face_set(unlabeled, like=every.preparation)
+        extra = as_faces(unlabeled, like=every.preparation)
         every = with_unlabeled(every, extra, landmarks=features != "pixels")
 
     runs: list[Guesses] = []
@@ -97,31 +134,31 @@ def evaluate(
     for each in track(seeds, "Repeating", repeats) if repeats > 1 else seeds:
         folds = labeled.fold_indices(split, each)
         if not runs:
-            protocol.check_folds(labeled, folds, recipe)
+            protocol.check_folds(labeled, folds, pipeline)
         with serial_blas_if_small(len(labeled)):
-            runs.append(guess(labeled, folds, replace(recipe, seed=each)))
+            runs.append(guess(labeled, folds, replace(pipeline, seed=each)))
         straddling += protocol.straddling(labeled, folds)
     if duplicates := tuple(dict.fromkeys(straddling)):
         log.warning("%s", protocol.describe_duplicates(duplicates))
     return Evaluation(
-        recipe,
+        pipeline,
         split,
         tuple(dict.fromkeys(labeled.labels)),
         tuple(_predictions(labeled, run) for run in runs),
         _interval(labeled, runs),
-        _components(recipe, runs),
+        _components(pipeline, runs),
         duplicates,
-        _unlabeled(every, recipe),
+        _unlabeled(every, pipeline),
     )
 
 
-def guess(faces: FaceSet, folds: Sequence[Fold], recipe: Recipe) -> Guesses:
-    """One recipe's guesses on these folds."""
-    if recipe.method != "best":
-        vectors = vectors_of(faces, recipe.features)
-        return try_recipes(vectors, label_codes(faces.labels), folds, [recipe])[recipe]
+def guess(faces: FaceSet, folds: Sequence[Fold], pipeline: Pipeline) -> Guesses:
+    """One pipeline's guesses on these folds."""
+    if not pipeline.is_recognizer:
+        vectors = vectors_of(faces, pipeline.features)
+        return try_pipelines(vectors, label_codes(faces.labels), folds, [pipeline])[pipeline]
 
-    from facespace.models.best import predict_folds
+    from facespace.recognition.classifier import predict_folds
 
     matches = np.empty(len(faces), np.intp)
     for (_, test), found in zip(folds, predict_folds(faces, folds), strict=True):
@@ -138,17 +175,6 @@ def _interval(faces: FaceSet, runs: Sequence[Guesses]) -> tuple[float, float]:
     return accuracy_interval(right, people, len(np.unique(tested)))
 
 
-def _face_set(faces: object, like: Preparation | None = None) -> FaceSet:
-    if isinstance(faces, str | os.PathLike):
-        return load(faces, like=like)
-    if not isinstance(faces, FaceSet):
-        raise FacespaceError(
-            f"evaluate takes a FaceSet or a path, not {type(faces).__name__}. "
-            "FaceSet.from_arrays(images, labels) makes one."
-        )
-    return faces
-
-
 def _predictions(faces: FaceSet, run: Guesses) -> tuple[Prediction, ...]:
     names, labels = faces.names, faces.labels
     return tuple(
@@ -157,21 +183,21 @@ def _predictions(faces: FaceSet, run: Guesses) -> tuple[Prediction, ...]:
     )
 
 
-def _components(recipe: Recipe, runs: Sequence[Guesses]) -> tuple[int, int] | None:
-    if recipe.method in ("best", "pixels"):
+def _components(pipeline: Pipeline, runs: Sequence[Guesses]) -> tuple[int, int] | None:
+    if pipeline.is_recognizer or pipeline.method == "pixels":
         return None
     counts: Indices = np.concatenate([run.components for run in runs])
-    if recipe.components and counts.max() < recipe.components:
+    if pipeline.components and counts.max() < pipeline.components:
         log.warning(
             "Used %d of the %d components asked for: the training faces have no more.",
-            *(counts.max(), recipe.components),
+            *(counts.max(), pipeline.components),
         )
     return int(counts.min()), int(counts.max())
 
 
-def _unlabeled(faces: FaceSet, recipe: Recipe) -> tuple[Prediction, ...]:
+def _unlabeled(faces: FaceSet, pipeline: Pipeline) -> tuple[Prediction, ...]:
     blank = np.array([not label for label in faces.labels])
     if not blank.any():
         return ()
     fold = np.flatnonzero(~blank), np.flatnonzero(blank)
-    return _predictions(faces, guess(faces, [fold], replace(recipe, fit_on_all=False)))
+    return _predictions(faces, guess(faces, [fold], replace(pipeline, fit_on_all=False)))

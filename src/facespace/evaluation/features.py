@@ -8,7 +8,7 @@ from facespace.arrays import Array, Indices, Points
 from facespace.errors import FacespaceError
 from facespace.evaluation.trials import Vectors
 from facespace.faces.faceset import FaceSet
-from facespace.imaging.missing import fill_missing, have_points
+from facespace.landmarks.missing import fill_missing, have_points
 from facespace.linear.pca import pca
 from facespace.linear.rows import as_rows
 from facespace.phrases import listing
@@ -40,7 +40,7 @@ def vectors_of(faces: FaceSet, features: str) -> Vectors:
 
 def _shapes(faces: FaceSet, marked: Indices, train: Indices) -> tuple[Points, Points]:
     """Every face's landmarks, filled in from the training shapes, and the mean of those."""
-    from facespace.models.appearance_shapes import completed, with_landmarks
+    from facespace.models.appearance.shapes import completed, with_landmarks
 
     taught = fill_missing(with_landmarks(faces[np.intersect1d(train, marked)]).landmarks)
     mean, known = taught.mean(axis=0), faces.landmarks[marked]
@@ -51,10 +51,10 @@ def _shapes(faces: FaceSet, marked: Indices, train: Indices) -> tuple[Points, Po
 
 def _shape_free(faces: FaceSet, shapes: Points, mean: Points) -> Array:
     """The faces warped to `mean`; of aligned photos, only the pixels inside the face."""
-    from facespace.imaging.mask import face_mask
     from facespace.imaging.mesh import build_mesh
     from facespace.imaging.warp import Warper
-    from facespace.models.appearance_images import pack_inside, warp_to_mean
+    from facespace.landmarks.masks import face_mask
+    from facespace.models.appearance.images import pack_inside, warp_to_mean
 
     size = faces.preparation.size
     flat = warp_to_mean(faces, shapes, Warper(build_mesh(mean, size)))

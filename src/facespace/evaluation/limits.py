@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from facespace.errors import FacespaceError
 from facespace.evaluation.features import is_fixed
-from facespace.evaluation.recipe import CLASSIFIERS, Recipe
+from facespace.evaluation.pipeline import CLASSIFIERS, Pipeline
 from facespace.evaluation.trials import is_downdated, needs_no_refit
 from facespace.faces.faceset import FaceSet
 
@@ -24,29 +24,29 @@ MOST_LEARNED_PIXELS = 2**27
 MOST_BEST_FACES = 20_000
 
 
-def affordable(faces: FaceSet, recipe: Recipe, chosen: bool) -> Recipe:
-    """The recipe, unless its method is too large for the set and was not `chosen` by the user."""
-    if recipe.method != "best" or len(faces) <= MOST_BEST_FACES:
-        return recipe
+def affordable(faces: FaceSet, pipeline: Pipeline, chosen: bool) -> Pipeline:
+    """The pipeline, unless its method is too large for the set and was not `chosen` by the user."""
+    if not pipeline.is_recognizer or len(faces) <= MOST_BEST_FACES:
+        return pipeline
     limit = f"The method best takes up to {MOST_BEST_FACES:,} faces, not {len(faces):,}"
     if chosen:
         raise FacespaceError(f"{limit}. Use --method fisher or eigen.")
     log.warning("%s, so Fisherfaces are used instead.", limit)
-    return replace(recipe, method="fisher")
+    return replace(pipeline, method="fisher")
 
 
-def choose_split(faces: FaceSet, recipe: Recipe, split: str | None) -> str:
+def choose_split(faces: FaceSet, pipeline: Pipeline, split: str | None) -> str:
     """`split`, unless it is an unaffordable leave-one-out; by default that, or else folds."""
-    _check_classifier(faces, recipe)
+    _check_classifier(faces, pipeline)
     if split is not None and split.strip().lower() != "loo":
         return split
     folds = len(faces.fold_indices("loo"))
-    one_each, fixed = folds == len(faces), is_fixed(faces, recipe.features)
-    if one_each and needs_no_refit(recipe, fixed):
+    one_each, fixed = folds == len(faces), is_fixed(faces, pipeline.features)
+    if one_each and needs_no_refit(pipeline, fixed):
         return "loo"
-    if recipe.method == "best" or (one_each and is_downdated(recipe, fixed)):
+    if pipeline.is_recognizer or (one_each and is_downdated(pipeline, fixed)):
         usual, most = DOWNDATED_LIMITS
-    elif recipe.features == "appearance" and not recipe.fit_on_all:
+    elif pipeline.features == "appearance" and not pipeline.fit_on_all:
         usual, most = REWARPED_LIMITS
     else:
         usual, most = REFITTED_LIMITS
@@ -63,16 +63,16 @@ def choose_split(faces: FaceSet, recipe: Recipe, split: str | None) -> str:
     return f"kfold:{FOLDS}"
 
 
-def _check_classifier(faces: FaceSet, recipe: Recipe) -> None:
-    if recipe.classifier not in ("mlp", "svm"):
+def _check_classifier(faces: FaceSet, pipeline: Pipeline) -> None:
+    if pipeline.classifier not in ("mlp", "svm"):
         return
-    name, (count, width) = CLASSIFIERS[recipe.classifier], faces.rows.shape
+    name, (count, width) = CLASSIFIERS[pipeline.classifier], faces.rows.shape
     if count > MOST_LEARNED_FACES:
         raise FacespaceError(
             f"The {name} takes up to {MOST_LEARNED_FACES:,} faces, not {count:,}. "
             "Use --classifier knn or mean."
         )
-    unprojected = recipe.method == "pixels" and recipe.features != "shape"
+    unprojected = pipeline.method == "pixels" and pipeline.features != "shape"
     if unprojected and count * width > MOST_LEARNED_PIXELS:
         raise FacespaceError(
             f"The {name} takes up to {MOST_LEARNED_PIXELS:,} pixels in all, not {count * width:,}. "

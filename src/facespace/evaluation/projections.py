@@ -1,4 +1,4 @@
-"""Fit a recipe's method on some rows, and score all rows with it."""
+"""Fit a pipeline's method on some rows, and score all rows with it."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -6,18 +6,18 @@ from functools import cached_property
 import numpy as np
 
 from facespace.arrays import Array, Floats, Indices
-from facespace.evaluation.recipe import Recipe
-from facespace.faces.storage import allocate
-from facespace.linear.discriminant import fit_discriminant
-from facespace.linear.held_out_pca import Cut
+from facespace.evaluation.pipeline import Pipeline
+from facespace.linear.fisher import fit_discriminant
+from facespace.linear.leave_one_out.eigenfaces import Truncation
 from facespace.linear.pca import pca
 from facespace.linear.random_projection import gaussian_axes
 from facespace.linear.rows import ArrayRows, Rows
 from facespace.linear.subspace import Subspace
+from facespace.memory import allocate
 
 
 class Projections:
-    """The scores of `rows` under `recipes` that are fitted on `train`. Recipes share their fits.
+    """The scores of `rows` under `pipelines` that are fitted on `train` and share their fits.
 
     `random` holds the random scores by seed. Nothing in them is fitted, so folds may share it.
     """
@@ -27,31 +27,39 @@ class Projections:
         rows: Rows,
         codes: Indices,
         train: Indices,
-        recipes: Sequence[Recipe],
+        pipelines: Sequence[Pipeline],
         random: dict[int, Array],
     ) -> None:
         self._random = random
         self._rows, self._codes, self._train = rows, codes, train
-        self._cuts = [recipe.cut for recipe in recipes if recipe.cut]
-        self._discriminants: dict[tuple[Cut | None, float | None], Array] = {}
+        self._truncations = [pipeline.truncation for pipeline in pipelines if pipeline.truncation]
+        self._discriminants: dict[tuple[Truncation | None, float | None], Array] = {}
 
-    def scores(self, recipe: Recipe) -> Rows:
+    def scores(self, pipeline: Pipeline) -> Rows:
         # Where a fold leaves one label to train on, any scores give the one possible answer.
-        lone = recipe.method == "fisher" and not np.ptp(self._codes[self._train])
-        if recipe.method == "pixels" or lone:
+        lone = pipeline.method == "fisher" and not np.ptp(self._codes[self._train])
+        if pipeline.method == "pixels" or lone:
             return self._rows
-        if recipe.method == "random":
-            count = len(self._variances(recipe.cut)) if recipe.cut else recipe.components
-            return ArrayRows(self._random_scores(count or 1, recipe.seed))
-        if recipe.cut and recipe.method == "eigen":
-            return ArrayRows(self._principal_scores(recipe.cut))
-        key = recipe.cut, recipe.shrinkage
+        if pipeline.method == "random":
+            count = (
+                len(self._variances(pipeline.truncation))
+                if pipeline.truncation
+                else pipeline.components
+            )
+            return ArrayRows(self._random_scores(count or 1, pipeline.seed))
+        if pipeline.truncation and pipeline.method == "eigen":
+            return ArrayRows(self._principal_scores(pipeline.truncation))
+        key = pipeline.truncation, pipeline.shrinkage
         if key not in self._discriminants:
-            rows = ArrayRows(self._principal_scores(recipe.cut)) if recipe.cut else self._rows
+            rows = (
+                ArrayRows(self._principal_scores(pipeline.truncation))
+                if pipeline.truncation
+                else self._rows
+            )
             train = self._train
-            fitted = fit_discriminant(rows.take(train), self._codes[train], recipe.shrinkage)
+            fitted = fit_discriminant(rows.take(train), self._codes[train], pipeline.shrinkage)
             self._discriminants[key] = _project(rows, fitted)
-        return ArrayRows(self._discriminants[key][:, : recipe.components])
+        return ArrayRows(self._discriminants[key][:, : pipeline.components])
 
     def _random_scores(self, count: int, seed: int) -> Array:
         if seed not in self._random or self._random[seed].shape[1] < count:
@@ -62,25 +70,27 @@ class Projections:
 
     @cached_property
     def _principal(self) -> Subspace:
-        train, cuts = self._rows.take(self._train), self._cuts
-        if not any(cut.components for cut in cuts):
-            return pca(train, variance=max(cut.variance for cut in cuts))
-        return pca(train, most=max(cut.components or len(train) for cut in cuts))
+        train, truncations = self._rows.take(self._train), self._truncations
+        if not any(truncation.components for truncation in truncations):
+            return pca(train, variance=max(truncation.variance for truncation in truncations))
+        return pca(
+            train, most=max(truncation.components or len(train) for truncation in truncations)
+        )
 
     @cached_property
     def _all_principal_scores(self) -> Array:
         return _project(self._rows, self._principal)
 
-    def _variances(self, cut: Cut) -> Floats:
+    def _variances(self, truncation: Truncation) -> Floats:
         variances = self._principal.variances
-        return variances[: cut.count(variances, self._principal.total_variance)]
+        return variances[: truncation.count(variances, self._principal.total_variance)]
 
-    def _principal_scores(self, cut: Cut) -> Array:
-        variances = self._variances(cut)
+    def _principal_scores(self, truncation: Truncation) -> Array:
+        variances = self._variances(truncation)
         scores = self._all_principal_scores[:, : len(variances)]
-        if not cut.power:
+        if not truncation.power:
             return scores
-        return scores * ((variances / variances[0]) ** (cut.power / 2)).astype(scores.dtype)
+        return scores * ((variances / variances[0]) ** (truncation.power / 2)).astype(scores.dtype)
 
 
 def random_scores(rows: Rows, components: int, seed: int) -> Array:

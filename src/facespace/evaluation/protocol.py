@@ -7,11 +7,11 @@ import numpy as np
 
 from facespace.arrays import Indices
 from facespace.errors import FacespaceError
-from facespace.evaluation.recipe import Recipe
+from facespace.evaluation.pipeline import Pipeline
 from facespace.evaluation.trials import tested_faces
 from facespace.faces.faceset import FaceSet
 from facespace.faces.splits import Fold
-from facespace.linear.discriminant import check_labels, label_codes
+from facespace.linear.fisher import check_labels, label_codes
 from facespace.phrases import listing
 
 log = logging.getLogger(__name__)
@@ -24,7 +24,8 @@ def check_labeled(faces: FaceSet) -> None:
         found = f"all have the label {distinct.pop()!r}" if distinct else "have no labels"
         raise FacespaceError(
             f"An accuracy needs at least two labels, but these faces {found}. Put each label's "
-            "photos in a folder of their own, or give --labels TABLE:COLUMN."
+            "photos in a folder of their own, or give --labels TABLE:COLUMN. For an array, use "
+            "FaceSet.from_arrays(images, labels)."
         )
 
 
@@ -39,8 +40,8 @@ def sides(folds: Sequence[Fold], count: int) -> Indices:
     return numbers
 
 
-def check_folds(faces: FaceSet, folds: Sequence[Fold], recipe: Recipe) -> None:
-    """Refuse folds on which the recipe cannot work, and note the faces that cannot be right."""
+def check_folds(faces: FaceSet, folds: Sequence[Fold], pipeline: Pipeline) -> None:
+    """Refuse folds on which the pipeline cannot work, and note the faces that cannot be right."""
     numbers, tested = sides(folds, len(faces)), tested_faces(folds, len(faces))
     codes, used = label_codes(faces.labels), np.flatnonzero(numbers >= 0)
     places = np.unique(np.column_stack([codes, numbers])[used], axis=0)
@@ -57,12 +58,12 @@ def check_folds(faces: FaceSet, folds: Sequence[Fold], recipe: Recipe) -> None:
             *(len(hopeless), names),
         )
     fewest = len(used) - np.bincount(numbers[tested]).max()
-    if recipe.neighbors > fewest:
+    if pipeline.neighbors > fewest:
         raise FacespaceError(
-            f"--neighbors {recipe.neighbors} is more than the {fewest} training faces. Use fewer."
+            f"--neighbors {pipeline.neighbors} is more than the {fewest} training faces. Use fewer."
         )
-    if recipe.method == "fisher":
-        trained = used if len(folds) > 1 or recipe.fit_on_all else folds[0][0]
+    if pipeline.method == "fisher":
+        trained = used if len(folds) > 1 or pipeline.fit_on_all else folds[0][0]
         check_labels([faces.labels[index] for index in trained])
 
 

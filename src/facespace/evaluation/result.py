@@ -1,5 +1,7 @@
 """What `evaluate` returns."""
 
+from __future__ import annotations
+
 from collections import Counter
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -9,7 +11,7 @@ import numpy as np
 
 from facespace.arrays import Indices
 from facespace.evaluation.interval import CONFIDENCE
-from facespace.evaluation.recipe import Recipe
+from facespace.evaluation.pipeline import Pipeline
 from facespace.notebook import html_table
 
 FIT_ON_ALL_WARNING = "Fitted on all faces, the tested ones too: this is not a held-out accuracy."
@@ -53,12 +55,33 @@ LABEL_HEADER = ("Label", "Correct", "Accuracy", "Taken for")
 class Evaluation:
     """The predictions for the tested faces, one tuple per repeat. Counts sum over the repeats.
 
-    `components` is the least and the most that any fold used, where the method has components.
-    `duplicates` are groups of identical photos that lay on both sides of a fold. `unlabeled` has
-    predictions for the faces with a blank label, from a fit on all the others.
+    Attributes
+    ----------
+    pipeline : Pipeline
+        The method and the classifier, with their options.
+    split : str
+        The split that was used.
+    labels : tuple of str
+        The labels, in the order of the rows of `confusion`.
+    repeats : tuple of tuples of Prediction
+        For each repeat, each tested face's `file`, `label`, `predicted` label and nearest `match`.
+    interval : (low, high)
+        The 95% interval of the accuracy.
+    components : (least, most) or None
+        The numbers of components that the folds used.
+    duplicates : tuple of tuples of str
+        Groups of identical photos that lay on both sides of a fold.
+    unlabeled : tuple of Prediction
+        Predictions for the faces with a blank label, from a fit on all the others.
+
+    Examples
+    --------
+    >>> result = fs.evaluate(fs.sample()[:30], method="pixels")
+    >>> result.confusion.shape, result.per_label["s1"].total
+    ((3, 3), 10)
     """
 
-    recipe: Recipe
+    pipeline: Pipeline
     split: str
     labels: tuple[str, ...]
     repeats: tuple[tuple[Prediction, ...], ...]
@@ -97,7 +120,7 @@ class Evaluation:
 
     @property
     def fit_on_all(self) -> bool:
-        return self.recipe.fit_on_all
+        return self.pipeline.fit_on_all
 
     @cached_property
     def per_label(self) -> dict[str, LabelResult]:
@@ -130,7 +153,7 @@ class Evaluation:
         lines = [
             f"{self.correct:,} of {self.total:,} correct: {self.accuracy:.2%} "
             f"({CONFIDENCE:.0%} interval {low:.1%} to {high:.1%})",
-            f"Method: {self.recipe}",
+            f"Method: {self.pipeline}",
         ]
         if self.components:
             lines.append(f"Components: {' to '.join(map(str, sorted(set(self.components))))}")
@@ -152,7 +175,7 @@ class Evaluation:
             "accuracy": self.accuracy,
             "interval": list(self.interval),
             "split": self.split,
-            **asdict(self.recipe),
+            **asdict(self.pipeline),
             "components_used": self.components and list(self.components),
             "repeats": {
                 "accuracies": shares,
@@ -173,7 +196,7 @@ class Evaluation:
         mark = ", fitted on all" if self.fit_on_all else ""
         return (
             f"Evaluation({self.correct} of {self.total} correct, {self.accuracy:.1%}; "
-            f"{self.recipe.method}, {self.split}{mark})"
+            f"{self.pipeline.method}, {self.split}{mark})"
         )
 
     def _repr_html_(self) -> str:

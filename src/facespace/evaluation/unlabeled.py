@@ -6,15 +6,15 @@ import numpy as np
 
 from facespace.errors import FacespaceError
 from facespace.faces.faceset import FaceSet
-from facespace.faces.storage import allocate
 from facespace.faces.store import store_images
-from facespace.formats.landmarks.record import Landmarks
+from facespace.landmarks.formats.record import Landmarks
+from facespace.memory import allocate
 
 
 def with_unlabeled(faces: FaceSet, extra: FaceSet, *, landmarks: bool) -> FaceSet:
     """One set: `faces`, then `extra` with blank labels. It keeps their `landmarks` if asked to."""
     extra = extra.prepared_as(faces.preparation)
-    if landmarks and extra.scheme != faces.scheme:
+    if landmarks and not faces.scheme.matches(extra.scheme):
         raise FacespaceError(
             f"The unlabeled faces have {extra.scheme}, and the others {faces.scheme}. Give theirs "
             "with one more --landmarks, or have all found with --landmarks auto."

@@ -17,11 +17,11 @@ import numpy as np
 from facespace import __version__
 from facespace.arrays import Array
 from facespace.errors import FacespaceError
-from facespace.faces.photos import Photo, PhotoSet, Slot
-from facespace.faces.preparing import Prepared, Preparer
+from facespace.faces.alignment import Prepared, Preparer
 from facespace.faces.store import Placements, Store
-from facespace.formats.members import Member
+from facespace.formats.archives import Member
 from facespace.formats.stacks import Stack, read_stack
+from facespace.photos.photo import Photo, PhotoSet, StackImage
 from facespace.phrases import listing
 from facespace.progress import track
 
@@ -143,7 +143,7 @@ def _task(photos: PhotoSet, preparer: Preparer) -> Any:
     return partial(_prepare_batch, jobs, preparer)
 
 
-def _portable(photo: Photo) -> Member | Slot | _Mapped:
+def _portable(photo: Photo) -> Member | StackImage | _Mapped:
     source = photo.source
     if isinstance(source, Member):
         return replace(source, path=str(Path(source.path).absolute()))
@@ -157,7 +157,7 @@ def _portable(photo: Photo) -> Member | Slot | _Mapped:
 
 def _prepare_batch(jobs: list[tuple[str, Any, Any]], preparer: Preparer) -> _Batch:
     faces, outcomes = [], list[Outcome]()
-    notes = _Notes()
+    notes = _NoteCollector()
     logger = logging.getLogger("facespace")
     logger.addHandler(notes)
     try:
@@ -176,11 +176,11 @@ def _prepare_batch(jobs: list[tuple[str, Any, Any]], preparer: Preparer) -> _Bat
     return _Batch(pixels, _Summary(outcomes, dtype, notes.notes))
 
 
-def _opened(source: Member | Slot | _Mapped) -> Member | Slot:
+def _opened(source: Member | StackImage | _Mapped) -> Member | StackImage:
     if not isinstance(source, _Mapped):
         return source
     stack = _mapped_stack(source.path, source.size, source.path.stat().st_mtime_ns)
-    return Slot(stack, source.position)
+    return StackImage(stack, source.position)
 
 
 @lru_cache(maxsize=4)
@@ -192,7 +192,7 @@ def _pixels(batch: _Batch, dtype: np.dtype[Any]) -> Array:
     return batch.pixels.astype(dtype, copy=False)
 
 
-class _Notes(logging.Handler):
+class _NoteCollector(logging.Handler):
     """Keeps what this thread logs about photos, to be shown where the user is."""
 
     def __init__(self) -> None:

@@ -1,6 +1,9 @@
 """Prepared faces of one size, with their names, labels, table rows and landmarks."""
 
+from __future__ import annotations
+
 import hashlib
+import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -8,27 +11,45 @@ from functools import cached_property
 
 import numpy as np
 
-from facespace.arrays import Array, Indices, Pixels, Points, Size, read_only
-from facespace.detection.scheme import FOUND_SCHEME
+from facespace.arrays import Array, Indices, Pixels, Points, Size, evenly_spaced, read_only
 from facespace.errors import FacespaceError
 from facespace.faces import splits
-from facespace.faces.joining import relabel, with_people
-from facespace.faces.labels import label_text
-from facespace.faces.locating import scheme_name
-from facespace.faces.photos import Photo, PhotoSet, Skipped, Slot
+from facespace.faces.alignment import Preparer
 from facespace.faces.preparation import Preparation
-from facespace.faces.preparing import Preparer
 from facespace.faces.store import Store, prepare_all, store_images
-from facespace.formats.landmarks.record import Landmarks
 from facespace.formats.stacks import Stack, as_images
+from facespace.landmarks.formats.record import Landmarks
+from facespace.landmarks.scheme import Scheme
 from facespace.linear.rows import Rows
+from facespace.photos.label_tables import relabel, with_people
+from facespace.photos.labels import label_text
+from facespace.photos.photo import Photo, PhotoSet, Skipped, StackImage
 from facespace.phrases import counted, listing
+
+log = logging.getLogger(__name__)
 
 _SHOWN = 40
 
 
 class FaceSet:
-    """Faces ready for a model. `load` and `from_arrays` make one; subsets share its pixels."""
+    """Faces of one size, ready for a model.
+
+    `load`, `sample` and `FaceSet.from_arrays` make one. Indexing by position, name, slice or mask
+    gives a subset, which shares the pixels.
+
+    Attributes
+    ----------
+    photos : PhotoSet
+        The photos that the faces were prepared from.
+
+    Examples
+    --------
+    >>> faces = fs.sample()
+    >>> faces.images.shape, faces.labels[0]
+    ((400, 112, 92), 's1')
+    >>> len(faces["s2/1.pgm"])
+    1
+    """
 
     def __init__(
         self, store: Store, indices: Indices | None = None, photos: PhotoSet | None = None
@@ -44,8 +65,28 @@ class FaceSet:
         labels: Iterable[object] | None = None,
         names: Iterable[object] | None = None,
         landmarks: Points | None = None,
-    ) -> "FaceSet":
-        """Faces (n, height, width[, 3]) as they are, with n labels, names or (p, 2) landmarks."""
+    ) -> FaceSet:
+        """Make a set of images that need no preparing.
+
+        Parameters
+        ----------
+        images : array of shape (n, height, width) or (n, height, width, 3)
+            Gray or RGB values from 0 to 255.
+        labels, names : iterables of length n, optional
+            One for each face. The names default to the numbers from 1.
+        landmarks : array of shape (n, p, 2), optional
+            Points as (x, y). Without them, landmarks are found when they are needed.
+
+        Returns
+        -------
+        FaceSet
+            A set that holds a copy of the images.
+
+        Examples
+        --------
+        >>> fs.FaceSet.from_arrays(np.zeros((2, 8, 6), np.uint8), labels=["Ada", "Bob"])
+        FaceSet(2 faces, 2 labels, 6x8 gray, as given)
+        """
         if len({np.shape(image) for image in images}) > 1:
             raise FacespaceError("The images differ in shape. Resize them to one size first.")
         pixels = as_images(np.array(images), "The array")
@@ -61,7 +102,7 @@ class FaceSet:
             (
                 Photo(
                     str(index + 1 if name is None else name),
-                    Slot(stack, index),
+                    StackImage(stack, index),
                     texts[index],
                     landmarks=None if landmarks is None else Landmarks(np.asarray(shapes[index])),
                 )
@@ -74,10 +115,10 @@ class FaceSet:
     def __len__(self) -> int:
         return len(self._indices)
 
-    def __iter__(self) -> Iterator["FaceSet"]:
+    def __iter__(self) -> Iterator[FaceSet]:
         return (self[index] for index in range(len(self)))
 
-    def __getitem__(self, key: int | str | slice | Sequence[int] | Array) -> "FaceSet":
+    def __getitem__(self, key: int | str | slice | Sequence[int] | Array) -> FaceSet:
         """The faces at a position, a name, a slice, several positions or a boolean mask."""
         if isinstance(key, str):
             if key not in self.names:
@@ -88,10 +129,25 @@ class FaceSet:
         chosen = np.atleast_1d(np.arange(len(self))[key])
         return FaceSet(self._store, self._indices[chosen], self.photos.subset(chosen.tolist()))
 
-    def filter(self, keep: Callable[[Photo], object] | None = None, **values: object) -> "FaceSet":
-        """The faces for which `keep(photo)` holds and whose label or columns have these values.
+    def filter(self, keep: Callable[[Photo], object] | None = None, **values: object) -> FaceSet:
+        """Choose faces by their label, by table columns or by a function.
 
-        `faces.filter(label=["s1", "s2"], glasses="no")`
+        Parameters
+        ----------
+        keep : callable, optional
+            Takes a `Photo`, and says whether to keep it.
+        **values
+            For `label` or a column, the value or the list of values to keep.
+
+        Returns
+        -------
+        FaceSet
+            The faces that meet every condition.
+
+        Examples
+        --------
+        >>> len(fs.sample().filter(label=["s4", "s7"], glasses="no"))
+        12
         """
         mask = np.array([keep is None or bool(keep(photo)) for photo in self.photos], dtype=bool)
         for name, value in values.items():
@@ -111,7 +167,7 @@ class FaceSet:
 
         if not self:
             return None
-        shown = self[:: -(-len(self) // _SHOWN)]
+        shown = self[evenly_spaced(len(self), _SHOWN)]
         thumbnails = [shrink(image, 96) for image in shown.images]
         captions = [photo.label or photo.name for photo in shown.photos]
         note = f"; {len(shown)} shown" if len(shown) < len(self) else ""
@@ -169,10 +225,9 @@ class FaceSet:
         return self._store.photos[0].landmarks is not None
 
     @property
-    def scheme(self) -> str:
-        """The name of the kind of landmarks."""
-        given = self._store.photos[0].landmarks
-        return FOUND_SCHEME if given is None else scheme_name(given.points)
+    def scheme(self) -> Scheme:
+        """What the landmarks mean."""
+        return self._store.scheme
 
     @cached_property
     def landmarks(self) -> Points:
@@ -183,21 +238,28 @@ class FaceSet:
         matrices = self._store.matrices[self._indices]
         return read_only(given @ matrices[:, :, :2].transpose(0, 2, 1) + matrices[:, None, :, 2])
 
-    def labeled(self) -> "FaceSet":
+    def labeled(self) -> FaceSet:
         """Without the faces that have a blank label; a set with no labels at all stays whole."""
         mask = np.array([bool(label) for label in self.labels], dtype=bool)
         return self[mask] if mask.any() and not mask.all() else self
 
-    def relabeled(self, column: str, by: str | None = None) -> "FaceSet":
+    def for_training(self) -> FaceSet:
+        """`labeled()`, with a note on the faces that are left out."""
+        if len(labeled := self.labeled()) < len(self):
+            blank = [photo.name for photo in self.photos if not photo.label]
+            log.warning("These faces have no label and are not trained on: %s.", listing(blank))
+        return labeled
+
+    def relabeled(self, column: str, by: str | None = None) -> FaceSet:
         """The same faces labeled by a column. Old labels that name people become `people`."""
         photos = relabel(self.photos, column)
         return FaceSet(self._store, self._indices, with_people(photos, by) if by else photos)
 
-    def grouped_by(self, column: str) -> "FaceSet":
+    def grouped_by(self, column: str) -> FaceSet:
         """The same faces, with a column saying who is in each so that splits keep people whole."""
         return FaceSet(self._store, self._indices, with_people(self.photos, column))
 
-    def prepared_as(self, preparation: Preparation) -> "FaceSet":
+    def prepared_as(self, preparation: Preparation) -> FaceSet:
         """The same photos under another preparation, such as a model's. None may drop out."""
         own = self.preparation
         plain = not (own.aligned or preparation.aligned) and own.levels == preparation.levels
@@ -210,7 +272,7 @@ class FaceSet:
             raise FacespaceError(store.photos.skipped[-1].reason)
         return FaceSet(store)
 
-    def resized(self, size: Size) -> "FaceSet":
+    def resized(self, size: Size) -> FaceSet:
         """The prepared faces at another (width, height), by Pillow's bicubic filter."""
         frame = Preparation(*size, self.preparation.color, stretches=True)
         stack = Stack(self.images)
@@ -218,7 +280,7 @@ class FaceSet:
         photos = self.photos.holding(
             replace(
                 photo,
-                source=Slot(stack, index),
+                source=StackImage(stack, index),
                 landmarks=None if shapes is None else Landmarks(shapes[index]),
             )
             for index, photo in enumerate(self.photos)
@@ -229,14 +291,31 @@ class FaceSet:
         """The positions of the training and test faces in each fold of a split."""
         return splits.fold_indices(split, self.labels, self.people, self.column, seed)
 
-    def folds(self, split: str, seed: int = 0) -> Iterator[tuple["FaceSet", "FaceSet"]]:
+    def folds(self, split: str, seed: int = 0) -> Iterator[tuple[FaceSet, FaceSet]]:
         """The (training, test) sets of each fold of a split."""
         return ((self[train], self[test]) for train, test in self.fold_indices(split, seed))
 
-    def split(
-        self, split: str = splits.DEFAULT_SPLIT, seed: int = 0
-    ) -> tuple["FaceSet", "FaceSet"]:
-        """The training and test sets of `first:N`, `last:N`, `random:N` or `column:NAME`."""
+    def split(self, split: str = splits.DEFAULT_SPLIT, seed: int = 0) -> tuple[FaceSet, FaceSet]:
+        """Divide the faces into a training and a test set.
+
+        Parameters
+        ----------
+        split : str
+            "first:N" or "random:N" trains on N faces of each label, and "last:N" tests on N. N may
+            be a percentage. "column:NAME" follows a column of the table.
+        seed : int
+            For a random split.
+
+        Returns
+        -------
+        train, test : FaceSet
+            The two parts. Each person's photos stay on one side, unless the person is the label.
+
+        Examples
+        --------
+        >>> [len(part) for part in fs.sample().split("first:8")]
+        [320, 80]
+        """
         folds = self.fold_indices(split, seed)
         if len(folds) > 1:
             raise FacespaceError(

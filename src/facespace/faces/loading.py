@@ -1,19 +1,21 @@
 """From files to prepared faces."""
 
+from __future__ import annotations
+
 import logging
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Protocol, get_args
 
 from facespace.arrays import Size
 from facespace.errors import FacespaceError
+from facespace.faces.alignment import Align, MixedSizesError, Preparer
 from facespace.faces.faceset import FaceSet
-from facespace.faces.opening import LandmarkPaths, open_photos
-from facespace.faces.photos import PhotoSet
-from facespace.faces.planning import look_at, plan, survey
+from facespace.faces.planning import plan, survey, survey_photo
 from facespace.faces.preparation import Preparation, parse_size
-from facespace.faces.preparing import Align, MixedSizesError, Preparer
 from facespace.faces.store import Store, prepare_all
 from facespace.formats.names import StrPath
+from facespace.photos.opening import LandmarkPaths, open_photos
+from facespace.photos.photo import PhotoSet
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -36,14 +38,44 @@ def load(
     skip_bad: bool = False,
     by: str | None = None,
     like: Preparation | _Model | None = None,
-    client: "Client | str | None" = None,
+    client: Client | str | None = None,
 ) -> FaceSet:
-    """Read faces from folders, image files, zips, `.mat` or `.npy` files, or tables of images.
+    """Read photos and prepare them as faces of one size.
 
-    `size` is (width, height). `labels` is `TABLE` or `TABLE:COLUMN`. `landmarks` is a path, one
-    per entry of `data`, or "auto" to find them. `align="auto"` leaves a prepared set as it is and
-    aligns any other. `by` is the column that says who is in each photo. With `like`, a model, the
-    faces are prepared as its own were. `client` is a Dask client or scheduler address.
+    Parameters
+    ----------
+    *data : paths
+        Folders, image files, archives, array files, or tables that list images.
+    size : (width, height) or "WIDTHxHEIGHT", optional
+        Resize the faces to this.
+    color : bool
+        Keep color. By default the faces are gray.
+    labels : str, optional
+        A table with a row per image, as "TABLE" or "TABLE:COLUMN".
+    landmarks : path, list of paths or "auto", optional
+        Landmark files, once for all or once for each entry of `data`. By default those beside the
+        images. "auto" passes over the files and finds the points.
+    align : "auto", "always" or "never"
+        "auto" leaves a set of crops as it is, and aligns any other.
+    skip_bad : bool
+        Leave out files that cannot be read, and list them in `skipped`.
+    by : str, optional
+        The column that says who is in each photo.
+    like : model or Preparation, optional
+        Prepare the faces as those of this model were.
+    client : distributed.Client or str, optional
+        A Dask client, or the address of a scheduler, whose workers read and keep the faces.
+
+    Returns
+    -------
+    FaceSet
+        The faces, in the natural order of their names.
+
+    Examples
+    --------
+    >>> np.save("faces.npy", fs.sample().images[:20])
+    >>> fs.load("faces.npy", size=(46, 56)).images.shape
+    (20, 56, 46)
     """
     wanted = None if size is None else parse_size(size)
     frame = like if like is None or isinstance(like, Preparation) else like.preparation
@@ -61,7 +93,7 @@ def prepare(
     color: bool = False,
     align: Align = "auto",
     like: Preparation | None = None,
-    client: "Client | str | None" = None,
+    client: Client | str | None = None,
 ) -> FaceSet:
     """`load` for photos that are listed already."""
     if align not in get_args(Align):
@@ -70,17 +102,17 @@ def prepare(
         if size not in (None, like.size, like.source_size) or color > like.color:
             log.warning("The model decides the size and color: %s.", like)
         return FaceSet(_prepared(photos, Preparer(like, align), client))
-    looks = survey(photos)
+    surveyed = survey(photos)
     try:
-        store = _prepared(photos, plan(photos, looks, size, color, align), client)
+        store = _prepared(photos, plan(photos, surveyed, size, color, align), client)
     except MixedSizesError as mixed:
         # The sample held one size. Reading every header first would slow down the usual case.
-        looks.append(look_at(mixed.photo))
-        store = _prepared(photos, plan(photos, looks, size, color, align), client)
+        surveyed.append(survey_photo(mixed.photo))
+        store = _prepared(photos, plan(photos, surveyed, size, color, align), client)
     return FaceSet(store)
 
 
-def _prepared(photos: PhotoSet, preparer: Preparer, client: "Client | str | None") -> Store:
+def _prepared(photos: PhotoSet, preparer: Preparer, client: Client | str | None) -> Store:
     if client is None:
         return prepare_all(photos, preparer)
     from facespace.faces.cluster import prepare_on_cluster

@@ -6,11 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facespace.arrays import Points, Size
-from facespace.detection.scheme import ASPECT, KEPT, TEMPLATE
+from facespace.arrays import Points, Size, evenly_spaced
 from facespace.errors import FacespaceError
-from facespace.faces.locating import SEARCH_SIDE, unreduced
-from facespace.faces.photos import Photo, PhotoSet, Slot
+from facespace.faces.alignment import Align, Preparer, UsualCrop, is_crop
 from facespace.faces.preparation import (
     ALIGNED_HEIGHT,
     Numbers,
@@ -18,8 +16,10 @@ from facespace.faces.preparation import (
     as_numbers,
     centered_position,
 )
-from facespace.faces.preparing import PREPARED_SHARE, Align, Preparer, UsualCrop, face_share
 from facespace.imaging.similarity import apply, fit_similarity, procrustes_mean
+from facespace.landmarks.detection.face_mesh import ASPECT, KEPT, TEMPLATE
+from facespace.photos.locating import SEARCH_SIDE, unreduced
+from facespace.photos.photo import Photo, PhotoSet, StackImage
 
 SAMPLE_SIZE = 16
 # One stray detection must not decide for a set in which the detector sees next to nothing.
@@ -27,7 +27,7 @@ _LEAST_FOUND_SHARE = 0.2
 _TEMPLATE_SHAPES = 1000
 
 
-class Look(NamedTuple):
+class SurveyedPhoto(NamedTuple):
     """A photo's size and, if a face was found, its mesh."""
 
     photo: Photo
@@ -35,45 +35,51 @@ class Look(NamedTuple):
     mesh: Points | None
 
 
-def look_at(photo: Photo) -> Look:
-    from facespace.detection.finder import find_face
+def survey_photo(photo: Photo) -> SurveyedPhoto:
+    from facespace.landmarks.detection.search import find_face
 
     pixels, scale = photo.read_reduced(SEARCH_SIDE)
     size = photo.size if scale != 1 else (pixels.shape[1], pixels.shape[0])
     face = find_face(pixels)
-    return Look(photo, size, None if face is None else unreduced(face.points, scale))
+    return SurveyedPhoto(photo, size, None if face is None else unreduced(face.points, scale))
 
 
-def survey(photos: PhotoSet) -> list[Look]:
+def survey(photos: PhotoSet) -> list[SurveyedPhoto]:
     """Look at evenly spaced photos. Bad ones are passed over here and named when all are read."""
-    sample = photos.subset(_spread(len(photos), SAMPLE_SIZE))
-    looks = [look for look in sample.attempt_each(look_at) if isinstance(look, Look)]
-    if not looks:
-        looks = [look for _, look in photos.read_each(look_at)][:SAMPLE_SIZE]
-    if not looks:
+    sample = photos.subset(evenly_spaced(len(photos), SAMPLE_SIZE))
+    surveyed = [
+        each for each in sample.attempt_each(survey_photo) if isinstance(each, SurveyedPhoto)
+    ]
+    if not surveyed:
+        surveyed = [each for _, each in photos.read_each(survey_photo)][:SAMPLE_SIZE]
+    if not surveyed:
         raise FacespaceError(f"No image of {photos.origin} can be read. Replace the files named.")
-    return looks
+    return surveyed
 
 
 def plan(
-    photos: PhotoSet, looks: Sequence[Look], size: Size | None, color: bool, align: Align
+    photos: PhotoSet,
+    surveyed: Sequence[SurveyedPhoto],
+    size: Size | None,
+    color: bool,
+    align: Align,
 ) -> Preparer:
     """Leave a prepared set as it is, and align any other."""
-    first = looks[0]
-    odd = next((look for look in looks if look.size != first.size), None)
-    found = [(look.size, look.mesh) for look in looks if look.mesh is not None]
-    if len(found) < _LEAST_FOUND_SHARE * len(looks):
+    first = surveyed[0]
+    odd = next((each for each in surveyed if each.size != first.size), None)
+    found = [(each.size, each.mesh) for each in surveyed if each.mesh is not None]
+    if len(found) < _LEAST_FOUND_SHARE * len(surveyed):
         found = []
-    tight = not found or np.median([face_share(m, s) for s, m in found]) >= PREPARED_SHARE
+    tight = 2 * sum(is_crop(own, [mesh]) for own, mesh in found) >= len(found)
     source = first.photo.source
-    levels = source.stack.levels if isinstance(source, Slot) else None
+    levels = source.stack.levels if isinstance(source, StackImage) else None
     base = Preparation(*first.size, color, levels=levels if levels and levels.measured else None)
 
     usual = _usual_crop(found) if found else None
     alignable = bool(found) or first.photo.landmarks is not None
     if align == "always" or (align == "auto" and alignable and (odd or not tight)):
         return Preparer(
-            _aligned(base, photos, looks, size), "always", usual_crop=usual if tight else None
+            _aligned(base, photos, surveyed, size), "always", usual_crop=usual if tight else None
         )
     if odd and size is None:
         cause = "alignment is off" if align == "never" else "no face was found to align them on"
@@ -90,10 +96,6 @@ def plan(
     return Preparer(replace(frame, source_size=first.size), one_size=True)
 
 
-def _spread(count: int, most: int) -> list[int]:
-    return sorted(set(np.linspace(0, count - 1, most).round().astype(int).tolist()))
-
-
 def _usual_crop(found: Sequence[tuple[Size, Points]]) -> UsualCrop:
     aspect = float(np.median([width / height for (width, height), _ in found]))
     return UsualCrop(aspect, np.median([(mesh + 0.5) / size for size, mesh in found], axis=0))
@@ -105,12 +107,12 @@ def _position(usual: UsualCrop, size: Size) -> Numbers:
 
 
 def _aligned(
-    base: Preparation, photos: PhotoSet, looks: Sequence[Look], size: Size | None
+    base: Preparation, photos: PhotoSet, surveyed: Sequence[SurveyedPhoto], size: Size | None
 ) -> Preparation:
     width, height = size or (round(ALIGNED_HEIGHT * ASPECT), ALIGNED_HEIGHT)
     position = centered_position((width, height))
     frame = replace(base, width=width, height=height, aligned=True, face_position=position)
-    sample = photos.subset(_spread(len(photos), _TEMPLATE_SHAPES))
+    sample = photos.subset(evenly_spaced(len(photos), _TEMPLATE_SHAPES))
     shapes = [photo.landmarks.points for photo in sample if photo.landmarks is not None]
     if not shapes:
         return frame
@@ -120,9 +122,9 @@ def _aligned(
     # Given points go where the template puts the same faces, so later photos need none.
     target = apply(np.array(position), TEMPLATE)[KEPT]
     placed = [
-        apply(fit_similarity(look.mesh[KEPT], target), look.photo.landmarks.points)
-        for look in looks
-        if look.mesh is not None and look.photo.landmarks is not None
+        apply(fit_similarity(each.mesh[KEPT], target), each.photo.landmarks.points)
+        for each in surveyed
+        if each.mesh is not None and each.photo.landmarks is not None
     ]
     if not placed:
         return replace(frame, face_position=None, given_template=_filling(mean, width, height))

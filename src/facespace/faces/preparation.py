@@ -1,15 +1,17 @@
 """How photos become a model's faces: their size, color and alignment."""
 
+from __future__ import annotations
+
 from dataclasses import asdict, dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from facespace.arrays import Points, Size
-from facespace.detection.scheme import ASPECT, TEMPLATE
 from facespace.errors import FacespaceError
 from facespace.formats.stacks import Levels
 from facespace.imaging.similarity import apply
+from facespace.landmarks.detection.face_mesh import ASPECT, TEMPLATE
 
 Numbers: TypeAlias = tuple[tuple[float, ...], ...]
 
@@ -19,12 +21,29 @@ LONGEST_SIDE = 8192
 
 @dataclass(frozen=True)
 class Preparation:
-    """Stored in a model and applied to every image given to it later.
+    """How photos become faces. A model stores it, and applies it to every later image.
 
-    `face_position` is the (2, 3) transform from the detector's template to where faces lie in the
-    frame. `given_template` holds the same place in the points of the user's landmark files.
-    `source_size` is the size of the originals, if they had one; with `stretches`, an image of any
-    proportions is resized to the frame. `levels` are those of an array with an unusual scale.
+    Attributes
+    ----------
+    width, height : int
+        The size of the frame, in pixels.
+    color, aligned : bool
+        Whether faces are RGB, and whether they are aligned on their landmarks.
+    face_position : (2, 3) numbers or None
+        The transform from the detector's template to where faces lie in the frame.
+    given_template : (p, 2) numbers or None
+        The same place, in the points of the user's landmark files.
+    source_size : (width, height) or None
+        The size of the originals, if they all had one.
+    stretches : bool
+        Whether an image of any proportions is resized to the frame.
+    levels : Levels or None
+        The values of black and white, for arrays on an unusual scale.
+
+    Examples
+    --------
+    >>> print(fs.sample().preparation)
+    92x112 gray, as given
     """
 
     width: int
@@ -62,7 +81,7 @@ class Preparation:
         return apply(np.array(self.face_position), TEMPLATE)
 
     @classmethod
-    def of_shape(cls, shape: tuple[int, ...]) -> "Preparation":
+    def of_shape(cls, shape: tuple[int, ...]) -> Preparation:
         """For images of this array shape, used as they are."""
         return cls(int(shape[1]), int(shape[0]), color=len(shape) == 3)
 
@@ -70,7 +89,7 @@ class Preparation:
         return asdict(self)
 
     @classmethod
-    def from_settings(cls, settings: dict[str, Any]) -> "Preparation":
+    def from_settings(cls, settings: dict[str, Any]) -> Preparation:
         fields = {name: _tuples(value) for name, value in settings.items()}
         levels = fields.pop("levels")
         return cls(**fields, levels=levels and Levels(**levels))

@@ -1,14 +1,16 @@
 """The bundled faces: the ORL database of AT&T Laboratories Cambridge (see NOTICE)."""
 
+from __future__ import annotations
+
 from pathlib import Path
 
 import numpy as np
 
 from facespace.faces.faceset import FaceSet
 from facespace.faces.loading import prepare
-from facespace.faces.photos import Photo, PhotoSet, Slot
 from facespace.formats.images import read_image
 from facespace.formats.stacks import Stack
+from facespace.photos.photo import Photo, PhotoSet, StackImage
 
 SAMPLE_ORIGIN = "the bundled sample (ORL faces, AT&T Laboratories Cambridge)"
 PEOPLE, PHOTOS_EACH, HEIGHT, WIDTH = 40, 10, 112, 92
@@ -28,7 +30,18 @@ _GLASSES: dict[int, range | tuple[int, ...]] = {
 
 
 def sample() -> FaceSet:
-    """400 faces of 40 people, 92x112 gray, with a model-labelled `glasses` column."""
+    """Load the bundled faces: the ORL database of AT&T Laboratories Cambridge.
+
+    Returns
+    -------
+    FaceSet
+        400 gray faces of 40 people, with a model-labelled `glasses` column.
+
+    Examples
+    --------
+    >>> fs.sample()
+    FaceSet(400 faces, 40 labels, 92x112 gray, as given)
+    """
     sheet = read_image(Path(__file__).with_name("orl.png"))
     grid = sheet.reshape(PEOPLE, HEIGHT, PHOTOS_EACH, WIDTH).transpose(0, 2, 1, 3)
     images = np.ascontiguousarray(grid).reshape(-1, HEIGHT, WIDTH)
@@ -37,7 +50,7 @@ def sample() -> FaceSet:
         (
             Photo(
                 f"s{person}/{number}.pgm",
-                Slot(stack, (person - 1) * PHOTOS_EACH + number - 1),
+                StackImage(stack, (person - 1) * PHOTOS_EACH + number - 1),
                 f"s{person}",
                 row={"glasses": "yes" if number in _GLASSES.get(person, ()) else "no"},
             )

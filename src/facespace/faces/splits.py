@@ -9,7 +9,7 @@ import numpy as np
 
 from facespace.arrays import Indices
 from facespace.errors import FacespaceError
-from facespace.faces.labels import PARTS
+from facespace.photos.labels import PARTS
 from facespace.phrases import listing
 
 DEFAULT_SPLIT = "last:20%"

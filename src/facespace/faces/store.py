@@ -9,17 +9,18 @@ from typing import Any
 import numpy as np
 
 from facespace.arrays import Array, Floats, Indices, Pixels, Points, read_only
-from facespace.detection.scheme import KEPT
 from facespace.errors import FacespaceError
-from facespace.faces.locating import SEARCH_SIDE, NoFaceError, unreduced
-from facespace.faces.photos import Photo, PhotoSet, Slot
+from facespace.faces.alignment import UNMOVED, MixedSizesError, Prepared, Preparer
 from facespace.faces.preparation import Preparation
-from facespace.faces.preparing import UNMOVED, MixedSizesError, Prepared, Preparer
-from facespace.faces.storage import allocate
 from facespace.formats.stacks import Levels
 from facespace.imaging.similarity import apply
+from facespace.landmarks.detection.face_mesh import KEPT
+from facespace.landmarks.scheme import Scheme, mesh_scheme, scheme_of
 from facespace.linear.rows import ArrayRows, Rows
+from facespace.memory import allocate
 from facespace.parallel import map_threads
+from facespace.photos.locating import SEARCH_SIDE, NoFaceError, unreduced
+from facespace.photos.photo import Photo, PhotoSet, StackImage
 
 
 @dataclass(eq=False)
@@ -40,6 +41,13 @@ class Store:
         vars(self).update(state, _lock=Lock())
 
     @cached_property
+    def scheme(self) -> Scheme:
+        given = [photo.landmarks for photo in self.photos if photo.landmarks]
+        if not given:
+            return mesh_scheme()
+        return scheme_of(np.array([each.points for each in given]), given[0].lines)
+
+    @cached_property
     def _found(self) -> Array:
         return allocate((len(self.matrices), len(KEPT), 2), np.float32)
 
@@ -57,7 +65,7 @@ class Store:
         return self._found[indices].astype(np.float64)
 
     def _find(self, index: int) -> Points | None:
-        from facespace.detection.finder import find_face
+        from facespace.landmarks.detection.search import find_face
 
         # A face that was only resized shows more detail in its photo.
         resized = not self.preparation.aligned and (self.matrices[index] != UNMOVED).any()
@@ -139,7 +147,7 @@ def _ready_array(photos: Iterable[Photo], preparer: Preparer) -> Pixels | None:
     """The array that the photos come from, if it holds exactly their prepared pixels."""
     frame = preparer.preparation
     slots = [photo.source for photo in photos]
-    if not isinstance(slots[0], Slot) or frame.aligned or preparer.align == "always":
+    if not isinstance(slots[0], StackImage) or frame.aligned or preparer.align == "always":
         return None
     stack = slots[0].stack
     images = stack.images
@@ -149,6 +157,6 @@ def _ready_array(photos: Iterable[Photo], preparer: Preparer) -> Pixels | None:
         and images.dtype in (np.uint8, np.float32)
         and images.flags.c_contiguous
         and stack.levels == Levels()
-        and slots == [Slot(stack, position) for position in range(len(slots))]
+        and slots == [StackImage(stack, position) for position in range(len(slots))]
     )
     return np.asarray(images) if ready else None

@@ -49,6 +49,13 @@ def encode_container(stored: Stored) -> bytes:
     return save(arrays, metadata={_KEY: json.dumps(header)})
 
 
+def write_container(path: Path, stored: Stored, overwrite: bool) -> None:
+    """Write a model file atomically. A recognizer's is readable by its owner alone."""
+    from facespace.formats.outputs import write_model
+
+    write_model(path, encode_container(stored), overwrite, private=stored.kind == "recognizer")
+
+
 def is_container(path: Path) -> bool:
     """Whether a file starts as a model file does, though it may be damaged further on."""
     if not path.is_file():

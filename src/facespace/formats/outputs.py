@@ -2,16 +2,65 @@
 
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from types import TracebackType
 from typing import Self
 
 from facespace.errors import FacespaceError
-from facespace.formats.atomic import explaining_write_errors, scratch_name
-from facespace.formats.ledger import Ledger, fingerprint
 from facespace.formats.names import StrPath, image_stem
+
+_command: ContextVar[str] = ContextVar("command", default="")
+
+
+@contextmanager
+def writing_as(command: str) -> Iterator[None]:
+    """Within the block, files count as written by this command."""
+    token = _command.set(command)
+    try:
+        yield
+    finally:
+        _command.reset(token)
+
+
+def fingerprint(name: str, data: bytes) -> str:
+    """A checksum of a file's name and content."""
+    import hashlib
+
+    digest = hashlib.sha256(os.fsencode(name) + b"\0")
+    digest.update(data)
+    return digest.hexdigest()[:24]
+
+
+class Ledger:
+    """The fingerprints of what the running command has written into one folder."""
+
+    def __init__(self, folder: Path) -> None:
+        from platformdirs import user_state_path
+
+        self._folder = folder
+        key = fingerprint(_command.get(), os.fsencode(folder.resolve()))
+        self._path = user_state_path("facespace") / "written" / key
+
+    @cached_property
+    def known(self) -> frozenset[str]:
+        with suppress(OSError, UnicodeDecodeError):
+            return frozenset(self._path.read_text("ascii").split())
+        return frozenset()
+
+    def wrote(self, name: str) -> bool:
+        """Whether the file of this name is as the command left it."""
+        return fingerprint(name, (self._folder / name).read_bytes()) in self.known
+
+    def record(self, fingerprints: Iterable[str]) -> None:
+        lines = "".join(f"{mark}\n" for mark in fingerprints if mark not in self.known)
+        with suppress(OSError):
+            self._path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            with self._path.open("a", encoding="ascii") as file:
+                file.write(lines)
 
 
 def mirrored(name: str, suffix: str) -> str:
@@ -72,8 +121,8 @@ class Outputs:
             self._stage.mkdir()
         return self
 
-    def write(self, name: str, data: bytes, *, precious: bool = False) -> Path:
-        """Add a file and return where it will be. A precious one never replaces another unasked."""
+    def write(self, name: str, data: bytes, *, protected: bool = False) -> Path:
+        """Add a file and return its path. A protected one never replaces another unasked."""
         relative = PurePosixPath(name.replace("\\", "/") if os.sep == "\\" else name)
         if Path(name).anchor or ".." in relative.parts or not relative.parts or "\0" in name:
             raise FacespaceError(f"{name!r} would lie outside {self.folder}. Rename it.")
@@ -83,7 +132,7 @@ class Outputs:
                 raise FacespaceError(
                     f"Two outputs would both be {target}. Give the inputs different names."
                 )
-            self._check_replaceable(name, precious)
+            self._check_replaceable(name, protected)
             staged.parent.mkdir(parents=True, exist_ok=True)
             staged.write_bytes(data)
         self._written[name] = fingerprint(name, data)
@@ -99,12 +148,12 @@ class Outputs:
         )
         self._retired.update(filter(self._ledger.wrote, names))
 
-    def _check_replaceable(self, name: str, precious: bool) -> None:
+    def _check_replaceable(self, name: str, protected: bool) -> None:
         target = self.folder / name
         self._inputs.protect(target)
         if self._overwrite or not target.exists():
             return
-        if precious:
+        if protected:
             raise FacespaceError(f"{target} exists. Add --overwrite to replace it.")
         if not self._ledger.wrote(name):
             raise FacespaceError(
@@ -155,3 +204,59 @@ def write_output(
     target = Path(path)
     with Outputs(target.parent, overwrite=overwrite, inputs=inputs) as outputs:
         outputs.write(target.name or ".", data)
+
+
+@contextmanager
+def explaining_write_errors(path: Path) -> Iterator[None]:
+    """Turn a full disk or a read-only folder into a message about `path`."""
+    try:
+        yield
+    except OSError as error:
+        raise FacespaceError(
+            f"Cannot write {path}: {error.strerror or error}. "
+            "Choose a place that you may write to and that has room."
+        ) from error
+
+
+def scratch_name() -> str:
+    """A hidden name, so that unfinished work is never read as input."""
+    return f".facespace-{os.urandom(6).hex()}.part"
+
+
+def write_atomic(path: str | os.PathLike[str], data: bytes, *, private: bool = False) -> None:
+    """Write beside `path`, then rename. A private file is readable by its owner alone."""
+    target = Path(path).resolve()
+    scratch = target.with_name(scratch_name())
+    with explaining_write_errors(Path(path)):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+        descriptor = os.open(scratch, flags, 0o600 if private else 0o666)
+        try:
+            with os.fdopen(descriptor, "wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(descriptor)
+            scratch.replace(target)
+        finally:
+            scratch.unlink(missing_ok=True)
+
+
+def check_replaceable(path: Path, overwrite: bool) -> None:
+    """Refuse to save over what might not be made again by fitting."""
+    if path.exists() and not path.is_file():
+        raise FacespaceError(f"{path} is a folder or a device. Give the name of a file to write.")
+    if overwrite or not path.exists():
+        return
+    if not (Ledger(path.parent).wrote(path.name)):
+        raise FacespaceError(
+            f"{path} exists, and is a recognizer or was not written by this command. Choose "
+            "another name, or replace it with --overwrite."
+        )
+
+
+def write_model(path: Path, data: bytes, overwrite: bool, *, private: bool) -> None:
+    """Write a model file. A private one is not recorded, so it is never replaced unasked."""
+    check_replaceable(path, overwrite)
+    if not private:
+        Ledger(path.parent).record([fingerprint(path.name, data)])
+    write_atomic(path, data, private=private)

@@ -53,6 +53,18 @@ def align_shapes(shapes: Points, target: Points) -> Points:
     return _as_points(factors[..., None] * source + shifts[..., None])
 
 
+def misfit(shape: Points, target: Points) -> float:
+    """What the best similarity leaves between two shapes: from 0, to 1 for unrelated ones.
+
+    It is the Procrustes distance over the points that both have.
+    """
+    x, y = _as_complex(shape), _as_complex(target)
+    present = np.isfinite(x + y)
+    x, y = (z[present] - z[present].sum() / max(present.sum(), 1) for z in (x, y))
+    lengths = np.linalg.norm(x) * np.linalg.norm(y)
+    return float(max(1 - (abs(np.vdot(x, y)) / lengths) ** 2, 0) ** 0.5) if lengths else 0.0
+
+
 def procrustes_mean(shapes: Points) -> Points:
     """The generalized Procrustes mean of (n, p, 2) shapes, in their average position, size and
     rotation. A point that no shape has stays missing, and shapes with no points are ignored.

@@ -1,5 +1,7 @@
 """Piecewise affine warps. Each output pixel is mapped backward once; the edge is replicated."""
 
+from __future__ import annotations
+
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -20,11 +22,33 @@ _LONGEST_SIDE = 32766
 
 
 def warp(image: Pixels, source_points: Points, target_points: Points) -> Pixels:
-    """The image with what lies at `source_points` moved to `target_points`.
+    r"""Move what lies at some points of an image to other points, triangle by triangle.
 
-    Points are (p, 2) as (x, y) and may lie outside the image; a pair with a missing point is left
-    out. The result has the image's size and type. Both shapes share one mesh, made on the target or
-    else halfway between them. Far from the points, the image follows their shift, turn and scale.
+    Both shapes share one mesh, made on the target or else halfway between them. Far from the
+    points, the image follows their shift, turn and scale.
+
+    Parameters
+    ----------
+    image : array of shape (height, width) or (height, width, channels)
+        The pixels of one image. For a photo, give `photo.read()`.
+    source_points, target_points : arrays of shape (p, 2)
+        (x, y), which may lie outside the image. A pair with a missing point is left out.
+
+    Returns
+    -------
+    ndarray
+        An image of the same size and type.
+
+    Notes
+    -----
+    A pixel at :math:`\sum_i \beta_i t_i` in the target triangle with corners :math:`t_i` takes the
+    value at :math:`\sum_i \beta_i s_i` in the source triangle with corners :math:`s_i`.
+
+    Examples
+    --------
+    >>> faces = fs.sample()[[0, 10]]
+    >>> fs.warp(faces.images[0], faces.landmarks[0], faces.landmarks[1]).shape
+    (112, 92)
     """
     image = _checked(np.asarray(image))
     source, target = np.asarray(source_points, float), np.asarray(target_points, float)
@@ -47,7 +71,7 @@ def warp(image: Pixels, source_points: Points, target_points: Points) -> Pixels:
 
 
 @lru_cache(maxsize=2)
-def _warper_onto(shape: bytes, size: Size) -> "Warper":
+def _warper_onto(shape: bytes, size: Size) -> Warper:
     """Kept, since one face after another is usually warped to the same shape."""
     return Warper(build_hull_mesh(np.frombuffer(shape).reshape(-1, 2), size))
 
@@ -133,8 +157,8 @@ def _checked(image: Pixels) -> Pixels:
     channels = image.shape[2] if image.ndim == 3 else 1
     if image.ndim not in (2, 3) or not image.size or channels > 4:
         raise FacespaceError(
-            f"An array of shape {image.shape} is not an image; "
-            "give (height, width) or (height, width, channels) with up to 4 channels."
+            f"An array of shape {image.shape} is not an image. Give the pixels of one photo, as "
+            "(height, width) or (height, width, channels) with up to 4 channels."
         )
     if max(image.shape) > _LONGEST_SIDE:
         raise FacespaceError(

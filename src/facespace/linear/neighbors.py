@@ -20,7 +20,7 @@ QUERY_ROWS = 256
 RANKED_VALUES = 2**21
 
 
-class Gallery:
+class NeighborIndex:
     """Vectors (n, d) that fit in memory, made ready for many queries."""
 
     def __init__(self, vectors: Array) -> None:
@@ -53,7 +53,7 @@ class Gallery:
 
 def squared_distances(a: Array, b: Array) -> Floats:
     """The float64 squared distance (len(a), len(b)) of every row of `a` from every row of `b`."""
-    return Gallery(b).squared_distances(a)
+    return NeighborIndex(b).squared_distances(a)
 
 
 def smallest(values: Floats, count: int) -> Indices:
@@ -83,7 +83,7 @@ def nearest(queries: Rows | Array, gallery: Rows | Array, count: int = 1) -> tup
     if len(queries) * len(gallery) > TILE_ROWS**2:
         tiles = track(tiles, "Comparing faces", -(-len(gallery) // step))
     for columns, vectors in tiles:
-        tile = Gallery(vectors)
+        tile = NeighborIndex(vectors)
         for rows, block in _tiles(queries, min(step, QUERY_ROWS)):
             indices, found = tile.nearest(block, count)
             indices = np.hstack([best[rows], columns[indices]])

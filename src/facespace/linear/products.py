@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike
 from facespace.arrays import Array, Floats
 from facespace.linear import tiles
 from facespace.linear.center import MID_GRAY, Center
-from facespace.linear.ritz import descending_eigen, rank_of
+from facespace.linear.eigenpairs import descending_eigen, rank_of
 from facespace.linear.rows import Rows, as_rows
 
 

@@ -148,11 +148,7 @@ class _Columns(_LocalRows):
 
 
 def as_rows(data: Rows | Array) -> Rows:
-    """Rows as they are; a NumPy or Dask array with each entry of its first axis flattened."""
+    """Rows as they are; an array with each entry of its first axis flattened."""
     if isinstance(data, Rows):
         return data
-    if hasattr(data, "__dask_graph__"):
-        from facespace.linear.dask_rows import DaskRows
-
-        return DaskRows.of(data)
     return ArrayRows(data.reshape(len(data), prod(data.shape[1:])))

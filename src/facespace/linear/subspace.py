@@ -1,5 +1,7 @@
 """What every method yields: a mean, a basis and the variance along each axis."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,10 +16,31 @@ from facespace.linear.rows import Rows, as_rows
 
 @dataclass(frozen=True, eq=False)
 class Subspace:
-    """`mean` is (d,), `basis` is (k, d) with one axis per row, and `variances` is (k,).
+    r"""A mean and k axes in d dimensions: what every method yields.
 
-    `variances` are those of the training scores, and `total_variance` that of the training rows.
-    Products run in the precision of `basis`, float32 or float64.
+    Attributes
+    ----------
+    mean : array of shape (d,)
+        The mean of the training rows.
+    basis : array of shape (k, d)
+        One axis per row. Products run in its precision, float32 or float64.
+    variances : array of shape (k,)
+        The variance of the training scores on each axis.
+    total_variance : float
+        The variance of the training rows, summed over all d dimensions.
+    orthonormal : bool
+        Whether the axes have length 1 and stand at right angles.
+
+    Notes
+    -----
+    The scores of a row :math:`x` are :math:`y = U (x - \mu)`, with the basis :math:`U` and the mean
+    :math:`\mu`. With orthonormal axes, it is rebuilt as :math:`\mu + U^T y`.
+
+    Examples
+    --------
+    >>> model = fs.eigenfaces(fs.sample()[:50], components=10)
+    >>> model.subspace
+    Subspace(10 axes in 10304 dimensions)
     """
 
     mean: Floats
@@ -69,7 +92,7 @@ class Subspace:
         rows += self._shift
         return rows
 
-    def truncated(self, components: int) -> "Subspace":
+    def truncated(self, components: int) -> Subspace:
         """The first axes alone; all of them if there are no more."""
         return replace(self, basis=self.basis[:components], variances=self.variances[:components])
 
@@ -84,7 +107,7 @@ class Subspace:
         }
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Array], prefix: str = "") -> "Subspace":
+    def from_arrays(cls, arrays: Mapping[str, Array], prefix: str = "") -> Subspace:
         """The inverse of `to_arrays`."""
         return cls(
             arrays[f"{prefix}mean"],

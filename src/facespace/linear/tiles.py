@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from facespace.arrays import Array, Floats
-from facespace.linear.threads import spread
+from facespace.parallel import spread
 
 Tile: TypeAlias = tuple[slice, slice]
 

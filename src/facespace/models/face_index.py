@@ -1,14 +1,15 @@
 """Look up the nearest of some faces in a model's subspace, one image at a time."""
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
 import numpy as np
 
 from facespace.arrays import Floats
 from facespace.errors import FacespaceError
-from facespace.faces.faceset import FaceSet
+from facespace.faces.inputs import Faces, as_faces
 from facespace.models.face_model import FaceModel
-from facespace.models.inputs import Faces
 
 
 class Neighbor(NamedTuple):
@@ -23,9 +24,23 @@ class FaceIndex:
     """The classic eigenface or Fisherface recognizer. It always names someone, however far.
 
     `Recognizer` is more accurate, and can say "unknown".
+
+    Parameters
+    ----------
+    model : FaceModel
+        The space in which faces are compared.
+    faces : faces
+        A path, a list of paths, a `PhotoSet`, a `FaceSet`, stimuli or an array.
+
+    Examples
+    --------
+    >>> model = fs.eigenfaces(fs.sample()[:50], components=10)
+    >>> fs.FaceIndex(model, fs.sample()[:50]).nearest(fs.sample().images[12]).label
+    's2'
     """
 
-    def __init__(self, model: FaceModel, faces: FaceSet) -> None:
+    def __init__(self, model: FaceModel, faces: Faces) -> None:
+        faces = as_faces(faces, model.preparation)
         if not len(faces):
             raise FacespaceError("An index needs at least one face.")
         self._model, self._shape = model, model.image_shape

@@ -1,5 +1,7 @@
 """A subspace of prepared pixels: eigenfaces, Fisherfaces or a random projection."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -7,22 +9,15 @@ import numpy as np
 
 from facespace.arrays import Array, Floats
 from facespace.errors import FacespaceError
-from facespace.faces.faceset import FaceSet
-from facespace.faces.labels import label_text
+from facespace.faces.inputs import Faces, as_faces, plain_array
 from facespace.faces.preparation import Preparation
 from facespace.formats.container import Stored
-from facespace.linear.discriminant import fisher
+from facespace.linear.fisher import fisher
 from facespace.linear.pca import pca
 from facespace.linear.random_projection import gaussian
 from facespace.linear.rows import Rows, as_rows
 from facespace.linear.subspace import Subspace
-from facespace.models.inputs import (
-    Faces,
-    image_preparation,
-    later_rows,
-    loaded,
-    training_faces,
-)
+from facespace.photos.labels import label_text
 from facespace.phrases import counted
 
 DEFAULT_COMPONENTS = 200
@@ -31,7 +26,23 @@ _AXES = {"eigen": "eigenface", "fisher": "Fisherface", "random": "random directi
 
 @dataclass(frozen=True, eq=False)
 class FaceModel:
-    """A preparation and a subspace. A model of flat rows has no preparation."""
+    """A subspace of pixels. `eigenfaces`, `fisherfaces` and `random_projection` fit one.
+
+    Attributes
+    ----------
+    preparation : Preparation or None
+        How photos become the model's faces. A model of flat rows has none.
+    subspace : Subspace
+        The mean and the axes.
+    method : "eigen", "fisher" or "random"
+        How the axes were found.
+
+    Examples
+    --------
+    >>> model = fs.eigenfaces(fs.sample()[:50], components=10)
+    >>> model.reconstruct(model.project(fs.sample()[50:53])).shape
+    (3, 112, 92)
+    """
 
     preparation: Preparation | None
     subspace: Subspace
@@ -61,21 +72,63 @@ class FaceModel:
         return self.mean.shape if self.preparation is None else self.preparation.shape
 
     def project(self, faces: Faces) -> Floats:
-        """The scores (n, components) of a set, a path or an array; (components,) of one image."""
-        rows, single = later_rows(faces, self.preparation, len(self.mean))
+        """Describe faces by their scores.
+
+        Parameters
+        ----------
+        faces : faces
+            A path, a list of paths, a `PhotoSet`, a `FaceSet`, stimuli or an array. An array must
+            be in the model's frame.
+
+        Returns
+        -------
+        ndarray of shape (n, components)
+            The scores. An array that is one image gives (components,).
+        """
+        rows, single = self._rows(faces)
         scores = self.subspace.project(rows)
         return scores[0] if single else scores
 
+    def rows(self, faces: Faces) -> Rows:
+        """The pixels of the faces in the model's frame, one face a row."""
+        return self._rows(faces)[0]
+
+    def _rows(self, faces: Faces) -> tuple[Rows, bool]:
+        """The rows, and whether they were one face without a leading axis."""
+        if (array := plain_array(faces)) is None:
+            return as_faces(faces, self.preparation).rows, False
+        shapes = list(dict.fromkeys([self.image_shape, self.mean.shape]))
+        single = array.shape in shapes
+        fits = array.shape[1:] in shapes or (self.preparation is None and array.ndim > 2)
+        if not (single or fits) or array.dtype.kind not in "buif":
+            raise FacespaceError(
+                f"The model takes faces of shape {' or '.join(map(str, shapes))}, but the array "
+                f"holds {array.dtype} of shape {array.shape}. Shapes are (height, width). To have "
+                "a photo cropped and resized, give its path or a FaceSet."
+            )
+        return _array_rows(array[None] if single else array), single
+
     def reconstruct(self, scores: Array) -> Floats:
-        """The faces that have these scores on the first axes, as floats that are not clipped."""
-        scores = np.asarray(scores)
+        """Draw the faces that have these scores.
+
+        Parameters
+        ----------
+        scores : array of shape (n, k) or (k,)
+            Scores on the first k axes.
+
+        Returns
+        -------
+        ndarray of shape (n, height, width[, 3])
+            Floats that are not clipped. One row of scores gives one image.
+        """
+        scores = checked_scores(scores)
         return self.subspace.reconstruct(scores).reshape(*scores.shape[:-1], *self.image_shape)
 
     def sample(self, count: int, seed: int = 0) -> Floats:
         """Random scores, normal with the variance of each axis."""
         return normal_scores(self.variances, count, seed)
 
-    def truncated(self, components: int) -> "FaceModel":
+    def truncated(self, components: int) -> FaceModel:
         """The model with its first axes alone."""
         return replace(self, subspace=self.subspace.truncated(components))
 
@@ -104,10 +157,21 @@ class FaceModel:
         return Stored("face", settings, self.subspace.to_arrays())
 
     @classmethod
-    def from_stored(cls, stored: Stored) -> "FaceModel":
+    def from_stored(cls, stored: Stored) -> FaceModel:
         settings = stored.settings["preparation"]
         preparation = settings and Preparation.from_settings(settings)
         return cls(preparation, Subspace.from_arrays(stored.arrays), stored.settings["method"])
+
+
+def checked_scores(scores: object) -> Array:
+    """Scores as an array. Faces given in their place are refused."""
+    array = plain_array(scores)
+    if array is None or array.dtype.kind not in "buif":
+        raise FacespaceError(
+            f"Scores are numbers, not a {type(scores).__name__}. To rebuild faces, call "
+            "model.reconstruct(model.project(faces))."
+        )
+    return np.asarray(array)
 
 
 def normal_scores(variances: Floats, count: int, seed: int) -> Floats:
@@ -119,9 +183,32 @@ def normal_scores(variances: Floats, count: int, seed: int) -> Floats:
 def eigenfaces(
     faces: Faces, *, components: int | None = None, variance: float | None = None
 ) -> FaceModel:
-    """Exact principal components: this many, or the fewest that hold this share of the variance.
+    r"""Find the exact principal components of faces.
 
-    With neither, every axis up to 200.
+    Parameters
+    ----------
+    faces : faces
+        A path, a list of paths, a `PhotoSet`, a `FaceSet`, stimuli or an array. An array is (n,
+        pixels), (n, height, width) or (n, height, width, 3).
+    components : int, optional
+        How many axes to keep. By default every axis up to 200.
+    variance : float, optional
+        Instead, keep the fewest axes that hold this share of the variance.
+
+    Returns
+    -------
+    FaceModel
+        Its `basis` (components, pixels) holds the eigenfaces, by falling variance.
+
+    Notes
+    -----
+    The eigenfaces :math:`u_k` and their variances :math:`\lambda_k` solve
+    :math:`C u_k = \lambda_k u_k`, where :math:`C = \frac{1}{n-1} \sum_i (x_i - \mu)(x_i - \mu)^T`.
+
+    Examples
+    --------
+    >>> fs.eigenfaces(fs.sample(), variance=0.9).basis.shape
+    (111, 10304)
     """
     rows, preparation, _ = _training(faces)
     most = DEFAULT_COMPONENTS if components is None and variance is None else None
@@ -136,9 +223,35 @@ def fisherfaces(
     components: int | None = None,
     shrinkage: float | None = None,
 ) -> FaceModel:
-    """The axes that best tell the labels apart; at most one fewer than there are labels.
+    r"""Find the axes that best tell the labels apart.
 
-    `labels` replaces a set's own. `shrinkage=0` is the classic form: PCA, then LDA.
+    Parameters
+    ----------
+    faces : faces
+        A path, a list of paths, a `PhotoSet`, a `FaceSet`, stimuli or an array. An array is (n,
+        pixels), (n, height, width) or (n, height, width, 3).
+    labels : iterable of length n, optional
+        One label per face, in place of a set's own.
+    components : int, optional
+        How many axes to keep. By default all, which is one fewer than there are labels.
+    shrinkage : float, optional
+        From 0, the classic form (PCA, then LDA), to 1. The default is 0.1.
+
+    Returns
+    -------
+    FaceModel
+        Its `basis` (components, pixels) holds the Fisherfaces, best first.
+
+    Notes
+    -----
+    Each axis :math:`w` maximizes :math:`w^T S_B w / w^T ((1 - a) S_W + a \nu I) w`. Here
+    :math:`S_B` and :math:`S_W` are the scatter between and within labels, :math:`a` is the
+    shrinkage, and :math:`\nu` is the mean of the nonzero eigenvalues of :math:`S_W`.
+
+    Examples
+    --------
+    >>> fs.fisherfaces(fs.sample()[:50]).basis.shape
+    (4, 10304)
     """
     rows, preparation, own = _training(faces, whole=labels is not None)
     texts = own if labels is None else list(map(label_text, labels))
@@ -153,7 +266,32 @@ def fisherfaces(
 
 
 def random_projection(faces: Faces, *, components: int | None = None, seed: int = 0) -> FaceModel:
-    """Gaussian random axes about the mean face; by default as many as `eigenfaces` would keep."""
+    """Draw Gaussian random axes about the mean face.
+
+    Parameters
+    ----------
+    faces : faces
+        A path, a list of paths, a `PhotoSet`, a `FaceSet`, stimuli or an array. An array is (n,
+        pixels), (n, height, width) or (n, height, width, 3).
+    components : int, optional
+        How many axes. By default as many as `eigenfaces` would keep.
+    seed : int
+        The same seed gives the same axes.
+
+    Returns
+    -------
+    FaceModel
+        Its `basis` is (components, pixels).
+
+    Notes
+    -----
+    With k axes, each entry is drawn from :math:`N(0, 1/k)`, so that distances keep their size.
+
+    Examples
+    --------
+    >>> fs.random_projection(fs.sample(), components=20).basis.shape
+    (20, 10304)
+    """
     rows, preparation, _ = _training(faces)
     if components is None:
         components = max(1, min(DEFAULT_COMPONENTS, len(rows) - 1, rows.shape[1]))
@@ -161,11 +299,21 @@ def random_projection(faces: Faces, *, components: int | None = None, seed: int 
 
 
 def _training(faces: Faces, whole: bool = False) -> tuple[Rows, Preparation | None, list[str]]:
-    array = loaded(faces)
-    if isinstance(array, FaceSet):
-        kept = array if whole else training_faces(array)
+    """The rows, frame and labels to fit on. An array is not copied, and flat rows have no frame."""
+    if (array := plain_array(faces)) is None:
+        kept = as_faces(faces) if whole else as_faces(faces).for_training()
         return kept.rows, kept.preparation, kept.labels
-    preparation = image_preparation(array)
-    if array.size == 0:
-        raise FacespaceError(f"The array of shape {array.shape} holds no faces. Give at least two.")
-    return as_rows(array), preparation, []
+    if not array.size or not (array.ndim in (2, 3) or array.shape[3:] == (3,)):
+        raise FacespaceError(
+            f"An array of shape {array.shape} is not a set of faces. Give at least two, as "
+            "(faces, pixels), (faces, height, width) or (faces, height, width, 3)."
+        )
+    return _array_rows(array), Preparation.of_shape(array.shape[1:]) if array.ndim > 2 else None, []
+
+
+def _array_rows(array: Array) -> Rows:
+    if hasattr(array, "__dask_graph__"):
+        from facespace.linear.dask_rows import DaskRows
+
+        return DaskRows.of(array)
+    return as_rows(array)

@@ -10,19 +10,12 @@ from facespace.errors import FacespaceError
 from facespace.faces.faceset import FaceSet
 from facespace.formats.tables import Table, encode_csv, heading_key, read_table
 from facespace.models.appearance import AppearanceModel
+from facespace.models.axes import axis_names
 from facespace.models.face_model import FaceModel
 from facespace.phrases import listing
 
 _AXIS = re.compile(r"(axis|shape|appearance)\d+(sd)?")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
-
-
-def axis_names(model: FaceModel | AppearanceModel) -> list[str]:
-    if isinstance(model, AppearanceModel):
-        counts = {"shape": model.shape.components, "appearance": model.appearance.components}
-    else:
-        counts = {"axis": model.components}
-    return [f"{kind}_{axis}" for kind, count in counts.items() for axis in range(1, count + 1)]
 
 
 def encode_scores(model: FaceModel | AppearanceModel, faces: FaceSet, scores: Floats) -> bytes:

@@ -1,26 +1,30 @@
 """From faces to a folder that holds the report."""
 
+from __future__ import annotations
+
 import logging
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from importlib import import_module
 from pathlib import Path
 
 from facespace import __version__
 from facespace.faces.faceset import FaceSet
-from facespace.faces.loading import load
+from facespace.faces.inputs import Faces, as_faces
 from facespace.formats.names import StrPath
 from facespace.formats.outputs import Outputs
 from facespace.models.face_model import DEFAULT_COMPONENTS
+from facespace.parallel import serial_blas_if_small
 from facespace.phrases import counted
+from facespace.progress import track
 from facespace.report.document import Document, Section, Unsupported
-from facespace.report.layout import lay_out
 from facespace.report.options import TITLE, Options, section_ids
-from facespace.report.pdf import render_pdf, require_typst
-from facespace.report.results import csv_files, results_json
+from facespace.report.render import render
+from facespace.report.render.layout import lay_out
+from facespace.report.render.pdf import render_pdf, require_typst
+from facespace.report.render.results import csv_files, results_json
 from facespace.report.sampling import reduced
-from facespace.report.schedule import build_sections
 from facespace.report.study import Study
-from facespace.report.templating import render
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +34,25 @@ MOST_IN_MODEL = 40_000_000
 
 @dataclass(frozen=True)
 class Report:
-    """What was written. `left_out` says what each missing section would need."""
+    """What `write_report` wrote.
+
+    Attributes
+    ----------
+    page, results : Path
+        The page, and its numbers as JSON.
+    pdf : Path or None
+        The PDF, if one was asked for.
+    sections : list of str
+        The sections that were written.
+    left_out : dict
+        For each missing section, what it would need.
+
+    Examples
+    --------
+    >>> report = fs.write_report(fs.sample()[:20], "report", only="eigenfaces")
+    >>> report.page.name
+    'index.html'
+    """
 
     page: Path
     results: Path
@@ -40,7 +62,7 @@ class Report:
 
 
 def write_report(
-    faces: FaceSet | StrPath,
+    faces: Faces,
     folder: StrPath,
     *,
     title: str = TITLE,
@@ -49,17 +71,51 @@ def write_report(
     split: str | None = None,
     components: int | None = None,
     face: str | int | None = None,
-    unlabeled: FaceSet | StrPath | None = None,
+    unlabeled: Faces | None = None,
     seed: int = 0,
     pdf: bool = False,
     overwrite: bool = False,
     command: str | None = None,
 ) -> Report:
-    """Write `index.html`, `results.json`, `tables/*.csv` and, with `pdf`, `report.pdf`.
+    """Explain a set of faces in one page, with its numbers as JSON and CSV.
 
-    `only` names the sections. With `split`, every model is fitted on its training part. Faces are
-    rebuilt from `components` eigenfaces, and `face` (a name or number) is taken apart. `unlabeled`
-    faces are placed and predicted. `command` is what the header gives to reproduce the report.
+    Parameters
+    ----------
+    faces : faces
+        A path, a list of paths, a `PhotoSet`, a `FaceSet`, stimuli or an array.
+    folder : str or path
+        Gets `index.html`, `results.json` and `tables/*.csv`.
+    title, author : str
+        They head the report.
+    only : str or list of str, optional
+        The sections to write. By default all that the faces allow.
+    split : str, optional
+        Fit every model on the training part of this split.
+    components : int, optional
+        Rebuild faces from this many eigenfaces.
+    face : str or int, optional
+        The name or number of the face to take apart.
+    unlabeled : faces, optional
+        More faces, to place and predict.
+    seed : int
+        For random choices.
+    pdf : bool
+        Also write `report.pdf`.
+    overwrite : bool
+        Replace files that are otherwise protected.
+    command : str, optional
+        What the header gives to reproduce the report.
+
+    Returns
+    -------
+    Report
+        The paths, and the sections that were written and left out.
+
+    Examples
+    --------
+    >>> report = fs.write_report(fs.sample()[:20], "report", only="eigenfaces")
+    >>> report.sections
+    ['eigenfaces']
     """
     options = Options(
         title=title,
@@ -72,13 +128,10 @@ def write_report(
     )
     if pdf:
         require_typst()
-    faces = faces if isinstance(faces, FaceSet) else load(faces)
+    faces = as_faces(faces)
     inputs = list(faces.photos.files)
     faces = _affordable(faces)
-    if isinstance(unlabeled, FaceSet):
-        unlabeled = unlabeled.prepared_as(faces.preparation)
-    elif unlabeled is not None:
-        unlabeled = load(unlabeled, like=faces.preparation)
+    unlabeled = None if unlabeled is None else as_faces(unlabeled, faces.preparation)
     study = Study(faces, options, unlabeled)
     study.check_options()
     inputs += unlabeled.photos.files if unlabeled else []
@@ -112,7 +165,11 @@ def _affordable(faces: FaceSet) -> FaceSet:
 
 def compose(study: Study, command: str) -> Document:
     """Build the chosen sections, leaving out those that the data cannot support."""
-    options, built = study.options, build_sections(study)
+    options = study.options
+    # On small sets BLAS threads only wait for each other, which on a busy machine takes long.
+    with serial_blas_if_small(len(study.faces)):
+        chosen = track(options.only, "Writing sections", len(options.only))
+        built = {id_: _section(id_, study) for id_ in chosen}
     return Document(
         options.title,
         options.author,
@@ -121,6 +178,14 @@ def compose(study: Study, command: str) -> Document:
         sections={id_: found for id_, found in built.items() if isinstance(found, Section)},
         left_out={id_: found for id_, found in built.items() if isinstance(found, str)},
     )
+
+
+def _section(id_: str, study: Study) -> Section | str:
+    """The section, or else what it would need."""
+    try:
+        return import_module(f"facespace.report.sections.{id_}").build(study)
+    except Unsupported as needs:
+        return str(needs)
 
 
 def _facts(study: Study) -> dict[str, str]:

@@ -7,12 +7,12 @@ import numpy as np
 
 from facespace.arrays import Array, Indices, Size
 from facespace.evaluation.evaluate import guess
-from facespace.evaluation.recipe import DEFAULT_VARIANCE, Recipe
-from facespace.evaluation.trials import try_recipes
+from facespace.evaluation.pipeline import DEFAULT_VARIANCE, Pipeline
+from facespace.evaluation.trials import try_pipelines
 from facespace.faces.faceset import FaceSet
 from facespace.faces.splits import Fold
 from facespace.imaging.resample import scaled_size
-from facespace.linear.discriminant import label_codes
+from facespace.linear.fisher import label_codes
 from facespace.linear.rows import Rows
 from facespace.report.study import SHARES
 
@@ -21,7 +21,7 @@ RANDOM_PROJECTIONS = 10
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
+class FeatureResult:
     """One kind of features, and which faces it got right with each count of NEIGHBORS.
 
     `held_out` and `fitted_on_all` are (neighbors, faces): true or false, or a share of repeats.
@@ -37,18 +37,18 @@ class Entry:
 class Comparison:
     """`eigen` is keyed by the share of variance. `fisher` ends with all its axes."""
 
-    pixels: list[Entry]
-    eigen: dict[float, Entry]
-    singular: Entry
-    random: list[Entry]
-    fisher: list[Entry]
-    best: Entry
+    pixels: list[FeatureResult]
+    eigen: dict[float, FeatureResult]
+    singular: FeatureResult
+    random: list[FeatureResult]
+    fisher: list[FeatureResult]
+    best: FeatureResult
 
     @property
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[FeatureResult]:
         """One per row of the table, with the random projections averaged."""
         shares = np.mean([entry.held_out for entry in self.random], axis=0)
-        random = Entry(f"Random, mean of {len(self.random)}", self.random[0].values, shares)
+        random = FeatureResult(f"Random, mean of {len(self.random)}", self.random[0].values, shares)
         return [*self.pixels, *self.eigen.values(), self.singular, random, *self.fisher, self.best]
 
 
@@ -56,32 +56,32 @@ def compare(faces: FaceSet, folds: Sequence[Fold], seed: int) -> Comparison:
     """The folds must test every face."""
     codes = label_codes(faces.labels)
     axes = [count for count in (1, 2, 3) if count < codes.max()]
-    learned = {f"PCA, {share:.0%}": Recipe(method="eigen", variance=share) for share in SHARES}
-    learned[f"PCA, {DEFAULT_VARIANCE:.0%}, singular"] = Recipe(method="eigen", scaling="singular")
+    learned = {f"PCA, {share:.0%}": Pipeline(method="eigen", variance=share) for share in SHARES}
+    learned[f"PCA, {DEFAULT_VARIANCE:.0%}, singular"] = Pipeline(method="eigen", scaling="singular")
     for count in axes:
         name = f"LDA, {count} {'axis' if count == 1 else 'axes'}"
-        learned[name] = Recipe(method="fisher", components=count)
-    learned["LDA, all axes"] = Recipe(method="fisher")
+        learned[name] = Pipeline(method="fisher", components=count)
+    learned["LDA, all axes"] = Pipeline(method="fisher")
     entries = _entries(faces.rows, codes, folds, learned, also_on_all=True)
     singular = entries[len(SHARES)]
     kept = singular.values or 1
 
     random = {
-        f"Seed {each}": Recipe(method="random", components=kept, seed=each)
+        f"Seed {each}": Pipeline(method="random", components=kept, seed=each)
         for each in range(seed, seed + RANDOM_PROJECTIONS)
     }
     pixels = []
     for size, name in _sizes(faces, kept).items():
         rows = faces.rows if size == faces.preparation.size else faces.resized(size).rows
-        pixels += _entries(rows, codes, folds, {name: Recipe(method="pixels")})
-    best = guess(faces, folds, Recipe(method="best")).right(codes)
+        pixels += _entries(rows, codes, folds, {name: Pipeline(method="pixels")})
+    best = guess(faces, folds, Pipeline(method="best")).right(codes)
     return Comparison(
         pixels,
         dict(zip(SHARES, entries, strict=False)),
         singular,
         _entries(faces.rows, codes, folds, random),
         entries[len(SHARES) + 1 :],
-        Entry("The recognizer (best)", None, best[None]),
+        FeatureResult("The recognizer (best)", None, best[None]),
     )
 
 
@@ -97,22 +97,22 @@ def _entries(
     rows: Rows,
     codes: Indices,
     folds: Sequence[Fold],
-    recipes: dict[str, Recipe],
+    pipelines: dict[str, Pipeline],
     also_on_all: bool = False,
-) -> list[Entry]:
+) -> list[FeatureResult]:
     variants = {
-        (name, on_all): [replace(recipe, neighbors=k, fit_on_all=on_all) for k in NEIGHBORS]
-        for name, recipe in recipes.items()
+        (name, on_all): [replace(pipeline, neighbors=k, fit_on_all=on_all) for k in NEIGHBORS]
+        for name, pipeline in pipelines.items()
         for on_all in {False, also_on_all}
     }
-    guesses = try_recipes(rows, codes, folds, [each for ks in variants.values() for each in ks])
+    guesses = try_pipelines(rows, codes, folds, [each for ks in variants.values() for each in ks])
     right = {key: np.array([guesses[k].right(codes) for k in ks]) for key, ks in variants.items()}
     return [
-        Entry(
+        FeatureResult(
             name,
             int(guesses[variants[name, also_on_all][0]].components[0]),
             right[name, False],
             right.get((name, True)),
         )
-        for name in recipes
+        for name in pipelines
     ]

@@ -11,7 +11,7 @@ from typing import Any, Literal, TypeAlias
 
 from facespace.arrays import Array, Pixels
 from facespace.errors import FacespaceError
-from facespace.report.left_out import left_out_lines
+from facespace.report.options import left_out_lines
 
 Values: TypeAlias = Sequence[float] | Array
 # About 60, 90 and 200 pixels wide on a wide page.
@@ -52,7 +52,7 @@ class Numbers:
 
 
 @dataclass(frozen=True)
-class Table:
+class ResultTable:
     """Rows of text and unrounded numbers; None is an empty cell.
 
     `formats` maps a column's header to a format specification such as ".1%". The page has the
@@ -176,7 +176,7 @@ class Picture:
 
 
 @dataclass(frozen=True)
-class Gallery:
+class PictureSet:
     """Pictures that flow like words, in runs of `together` that stay side by side.
 
     `exact` stores them without loss, for pictures whose artifacts are the point.
@@ -211,7 +211,9 @@ class Explorer:
 
 
 Chart: TypeAlias = Lines | Scatter | Histogram | Bars
-Block: TypeAlias = Text | Note | Heading | Numbers | Table | Chart | Gallery | Grid | Explorer
+Block: TypeAlias = (
+    Text | Note | Heading | Numbers | ResultTable | Chart | PictureSet | Grid | Explorer
+)
 
 
 @dataclass(frozen=True)

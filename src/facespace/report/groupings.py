@@ -4,11 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from facespace.arrays import Array
+from facespace.arrays import Array, Floats
 from facespace.errors import FacespaceError
 from facespace.faces.faceset import FaceSet
-from facespace.faces.labels import PARTS
-from facespace.report.study import Study
+from facespace.landmarks.missing import have_points
+from facespace.models.axes import group_direction
+from facespace.photos.labels import PARTS
+from facespace.report.document import Unsupported
+from facespace.report.study import LANDMARKS_NEEDED, Study
 
 FEWEST_TRAINING_EACH = 2
 
@@ -62,3 +65,41 @@ def _can_split(grouping: Grouping) -> bool:
         return grouping.can_train_on(grouping.study.train)
     except FacespaceError:
         return False
+
+
+class DiscriminantPlane:
+    """A discriminant each for shape and for appearance, on the scores of an appearance model.
+
+    `study` has the faces with landmarks; `train` and `test` (n, 2) are the places of its parts.
+    """
+
+    def __init__(self, grouping: Grouping) -> None:
+        self.study = study = grouping.study.landmarked
+        if not grouping.can_train_on(study.train):
+            raise Unsupported(LANDMARKS_NEEDED)
+        self.model = grouping.study.train_appearance
+        parts = self._parts(study.train)
+        self.shape, self.appearance = (
+            group_direction(x, grouping.sides(study.train)) for x in parts
+        )
+        self.train, self.test = self._places(parts), self.place(study.test)
+
+    def place(self, faces: FaceSet) -> Floats:
+        """(n, 2) scores; NaN for faces that have no landmarks of the model's kind."""
+        places = np.full((len(faces), 2), np.nan)
+        if self.model.scheme.matches(faces.scheme):
+            usable = np.flatnonzero(have_points(faces.landmarks))
+            if len(usable):
+                places[usable] = self._places(self._parts(faces[usable]))
+        return places
+
+    def moved(self, shape_steps: Array, appearance_steps: Array) -> Floats:
+        """Faces moved along the two discriminants, as in `Direction.moved`."""
+        scores = self.shape.moved(shape_steps), self.appearance.moved(appearance_steps)
+        return self.model.reconstruct(np.hstack(scores))
+
+    def _parts(self, faces: FaceSet) -> list[Floats]:
+        return np.hsplit(self.model.project(faces), [self.model.shape.components])
+
+    def _places(self, parts: list[Floats]) -> Floats:
+        return np.column_stack([self.shape.scores(parts[0]), self.appearance.scores(parts[1])])

@@ -1,9 +1,10 @@
-"""What a user may choose about a report."""
+"""What a user may choose about a report, and what they are told of sections left out."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from facespace.errors import FacespaceError
+from facespace.phrases import joined
 
 TITLE = "A space of faces"
 SECTIONS = (
@@ -49,3 +50,12 @@ def section_ids(only: str | Sequence[str] | None) -> tuple[str, ...]:
         if name not in SECTIONS:
             raise FacespaceError(f"{name!r} is not a section. Choose from {', '.join(SECTIONS)}.")
     return tuple(name for name in SECTIONS if name in wanted)
+
+
+def left_out_lines(left_out: Mapping[str, str]) -> list[str]:
+    """What the missing sections would need; those that need the same share a line."""
+    lines = []
+    for needs in dict.fromkeys(left_out.values()):
+        ids = [id_ for id_, own in left_out.items() if own == needs]
+        lines.append(f"Left out: {joined(ids)}. {'They need' if ids[1:] else 'It needs'} {needs}.")
+    return lines

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from facespace.arrays import to_uint8
+from facespace.arrays import evenly_spaced, to_uint8
 from facespace.evaluation.reconstruction import rebuilt
 from facespace.faces.faceset import FaceSet
 from facespace.models.appearance import AppearanceModel
 from facespace.models.face_model import FaceModel
 from facespace.phrases import counted
-from facespace.report.document import Block, Gallery, Numbers, Picture
-from facespace.report.sampling import MOST_DRAWN, evenly_spaced, sampling_note
+from facespace.report.document import Block, Numbers, Picture, PictureSet
+from facespace.report.sampling import MOST_DRAWN, sampling_note
 
 
 def beside_originals(
@@ -38,7 +38,7 @@ def beside_originals(
         "with its squared error per pixel."
     )
     return [
-        Gallery(caption, pictures, size="small" if len(drawn) > 40 else "medium", together=2),
+        PictureSet(caption, pictures, size="small" if len(drawn) > 40 else "medium", together=2),
         *sampling_note(len(drawn), len(faces), f"{what}s"),
         Numbers({key: by_name}),
     ]

@@ -1,19 +1,11 @@
 """How a report makes do with less of a large set: fewer faces, fewer pixels, fewer counts."""
 
-import numpy as np
-
-from facespace.arrays import Indices
 from facespace.faces.faceset import FaceSet
 from facespace.imaging.resample import scaled_size
 from facespace.report.document import Note
 
 MOST_DRAWN = 100
 REDUCED_SIDE = 256
-
-
-def evenly_spaced(total: int, most: int = MOST_DRAWN) -> Indices:
-    """All indices below `total`, or `most` of them at even steps."""
-    return np.linspace(0, total - 1, min(total, most)).round().astype(int)
 
 
 def reduced(faces: FaceSet) -> FaceSet:

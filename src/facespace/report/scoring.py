@@ -7,14 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from facespace.arrays import Array, Indices
+from facespace.arrays import Array, Indices, evenly_spaced
 from facespace.errors import FacespaceError
 from facespace.evaluation.interval import CONFIDENCE, accuracy_interval
 from facespace.evaluation.protocol import describe_duplicates, straddling
 from facespace.faces.faceset import FaceSet
 from facespace.faces.splits import Fold
-from facespace.report.document import Note, Table, Unsupported
-from facespace.report.sampling import evenly_spaced
+from facespace.report.document import Note, ResultTable, Unsupported
 
 LABELS_NEEDED = "two labels, and a label with at least two photos"
 FEWEST_PER_LABEL = 10
@@ -64,11 +63,11 @@ def duplicates_note(faces: FaceSet, folds: Sequence[Fold]) -> list[Note]:
 
 def accuracy_table(
     name: str, caption: str, kind: str, faces: FaceSet, right: dict[str, Array]
-) -> Table:
+) -> ResultTable:
     """A row for each way of predicting `faces`, given which of them it got right."""
     rows: list[list[Any]] = [
         [way, int(hits.sum()), len(hits), hits.mean(), *accuracy_interval(hits, faces.people)]
         for way, hits in right.items()
     ]
     header = [kind, "Correct", "Of", "Accuracy", f"{CONFIDENCE:.0%} interval from", "to"]
-    return Table(name, caption, header, rows, formats=dict.fromkeys(header[3:], ".1%"))
+    return ResultTable(name, caption, header, rows, formats=dict.fromkeys(header[3:], ".1%"))

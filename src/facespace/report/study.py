@@ -5,19 +5,19 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from facespace.arrays import Floats, Indices
+from facespace.arrays import Floats, Indices, evenly_spaced
 from facespace.errors import FacespaceError
 from facespace.faces.faceset import FaceSet
-from facespace.faces.matching import NameMatcher
 from facespace.faces.splits import DEFAULT_SPLIT, fold_indices
-from facespace.imaging.missing import have_points
+from facespace.landmarks.missing import have_points
 from facespace.linear.pca import DIRECT_SIDE, pca, spectrum
-from facespace.linear.wanted import components_for
+from facespace.linear.pca.axis_count import components_for
 from facespace.models.face_model import FaceModel
+from facespace.photos.name_matching import NameMatcher
 from facespace.phrases import counted, listing
 from facespace.report.document import Unsupported
 from facespace.report.options import Options
-from facespace.report.sampling import MOST_DRAWN, evenly_spaced
+from facespace.report.sampling import MOST_DRAWN
 
 if TYPE_CHECKING:
     from facespace.models.appearance import AppearanceModel

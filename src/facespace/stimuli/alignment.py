@@ -9,8 +9,8 @@ import numpy as np
 from facespace.arrays import Floats, Points, Size
 from facespace.errors import FacespaceError
 from facespace.imaging import similarity
+from facespace.landmarks.scheme import scheme_of
 from facespace.stimuli.results import Recipe
-from facespace.stimuli.schemes import KNOWN
 
 # A pair gives the numbers of two points to align on, counting from 0.
 Alignment: TypeAlias = Literal["procrustes", "pupils"] | tuple[int, int]
@@ -22,12 +22,12 @@ def anchors(shapes: Points, align: Alignment) -> Points:
     if align == "procrustes":
         return shapes
     if align == "pupils":
-        if count not in KNOWN:
+        if (eyes := scheme_of(shapes).eyes) is None:
             raise FacespaceError(
                 f"It is not known which of these {count} landmarks are the pupils. Give their "
                 "numbers, counting from 0, as in --align 12,20."
             )
-        return shapes[..., KNOWN[count].eyes, :].mean(axis=-2)
+        return shapes[..., eyes, :].mean(axis=-2)
     if np.shape(align) != (2,) or align[0] == align[1] or not set(align) <= set(range(count)):
         raise FacespaceError(
             f"Cannot align by {align!r}. Use procrustes, pupils, or the numbers of two different "

@@ -1,5 +1,7 @@
 """Save a series of pictures, such as a morph, as one animated file."""
 
+from __future__ import annotations
+
 import io
 from pathlib import Path
 from typing import Any
@@ -31,9 +33,29 @@ SUFFIXES = tuple(_OPTIONS)
 def save_animation(
     frames: Stimuli, path: StrPath, *, fps: float = FPS, overwrite: bool = False
 ) -> Path:
-    """Write the pictures as a GIF, WebP or animated PNG that runs there and back without end.
+    """Write pictures as an animation that runs there and back without end.
 
-    Only PNG is lossless. The settings are saved beside it; landmarks are not.
+    Parameters
+    ----------
+    frames : Stimuli
+        Pictures of one size, such as a morph.
+    path : str or path
+        A `.gif`, `.webp`, `.png` or `.apng` file. Only PNG is lossless.
+    fps : float
+        Frames a second.
+    overwrite : bool
+        Replace files that are otherwise protected.
+
+    Returns
+    -------
+    Path
+        The file. The settings are saved beside it; landmarks are not.
+
+    Examples
+    --------
+    >>> faces = fs.sample()[0:40:10]
+    >>> fs.save_animation(fs.morph(faces[0], faces[1], 3), "morph.gif").name
+    'morph.gif'
     """
     path = Path(path)
     _check(frames, path, fps)
@@ -55,6 +77,8 @@ def save_animation(
 
 
 def _check(frames: Stimuli, path: Path, fps: float) -> None:
+    if not isinstance(frames, Stimuli):
+        raise FacespaceError("An animation is made of stimuli. Get them from `morph`.")
     if path.suffix.lower() not in SUFFIXES:
         raise FacespaceError(f"{path} is not an animation's name. End it in {listing(SUFFIXES)}.")
     if not 0.1 <= fps <= 50:

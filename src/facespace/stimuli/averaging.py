@@ -1,5 +1,7 @@
 """Average faces in shape and color."""
 
+from __future__ import annotations
+
 import logging
 import re
 import threading
@@ -10,16 +12,17 @@ from functools import partial
 
 from facespace.arrays import Floats, Pixels, Size
 from facespace.errors import FacespaceError
-from facespace.faces.labels import one_spelling
+from facespace.faces.inputs import Faces
 from facespace.formats.names import natural_key
 from facespace.formats.tables import find_column
-from facespace.imaging.mask import face_mask
+from facespace.landmarks.masks import face_mask
 from facespace.parallel import map_threads
+from facespace.photos.labels import one_spelling
 from facespace.stimuli.alignment import Alignment, common_size, mean_shape
 from facespace.stimuli.blending import Blend
+from facespace.stimuli.inputs import as_stimuli
 from facespace.stimuli.reshaping import coverage, reshape, warper_to
 from facespace.stimuli.results import Drawn, Recipe, Stimuli, Stimulus
-from facespace.stimuli.subjects import Subjects, subjects
 
 log = logging.getLogger(__name__)
 
@@ -27,22 +30,63 @@ _NOT_IN_FILE_NAMES = re.compile(r'[/\\:*?"<>|\x00-\x1f]')
 _LONGEST_NAME = 60
 
 
-def average(faces: Subjects, *, align: Alignment = "procrustes", texture: bool = False) -> Stimulus:
-    """The faces warped to their mean shape and averaged, at the size that most of them have.
+def average(faces: Faces, *, align: Alignment = "procrustes", texture: bool = False) -> Stimulus:
+    """Warp faces to their mean shape and average them.
 
-    `align` is "procrustes", "pupils" or the numbers of two points. `texture` restores the fine
-    detail of the skin, which averaging smooths away. Memory does not grow with the number of faces.
+    Memory does not grow with the number of faces.
+
+    Parameters
+    ----------
+    faces : faces
+        A path, a list of paths, a `PhotoSet`, a `FaceSet`, stimuli or an array.
+    align : "procrustes", "pupils" or (i, j)
+        Lay shapes over each other by all points, by the pupils, or by two points counted from 0.
+    texture : bool
+        Restore the fine detail of the skin, which averaging smooths away.
+
+    Returns
+    -------
+    Stimulus
+        The average, at the size that most of the faces have.
+
+    Examples
+    --------
+    >>> faces = fs.sample()[0:40:10]
+    >>> fs.average(faces).pixels.shape
+    (112, 92)
     """
-    opened = subjects(faces)
+    opened = as_stimuli(faces)
     size = common_size(opened.recipes)
     return _average("average.png", opened.recipes, size, align, texture).make(opened.inputs)
 
 
 def averages(
-    faces: Subjects, by: str = "label", *, align: Alignment = "procrustes", texture: bool = False
+    faces: Faces, by: str = "label", *, align: Alignment = "procrustes", texture: bool = False
 ) -> Stimuli:
-    """One average per value of the table column `by`, or per label, each named after its value."""
-    opened = subjects(faces)
+    """Make one average for each group of faces.
+
+    Parameters
+    ----------
+    faces : faces
+        A path, a list of paths, a `PhotoSet`, a `FaceSet`, stimuli or an array.
+    by : str
+        The table column whose values are the groups, or "label".
+    align : "procrustes", "pupils" or (i, j)
+        Lay shapes over each other by all points, by the pupils, or by two points counted from 0.
+    texture : bool
+        Restore the fine detail of the skin, which averaging smooths away.
+
+    Returns
+    -------
+    Stimuli
+        The averages, each named after its value.
+
+    Examples
+    --------
+    >>> fs.averages(fs.sample()[8:12]).names
+    ['s1.png', 's2.png']
+    """
+    opened = as_stimuli(faces)
     members, size = groups(opened, by), common_size(opened.recipes)
     recipes = [
         _average(name, group.recipes, size, align, texture, {by: value})

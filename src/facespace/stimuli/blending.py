@@ -7,7 +7,7 @@ import numpy as np
 
 from facespace.arrays import Floats, Pixels, Points, Size
 from facespace.formats.images import with_color
-from facespace.imaging.mask import face_mask
+from facespace.landmarks.masks import face_mask
 
 # In pixels: the blurs that split off the three finest bands, where blending loses most.
 _BAND_BLURS = (0.8, 1.6, 3.2)

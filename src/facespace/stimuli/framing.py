@@ -1,5 +1,7 @@
 """Give a set of faces one position, one crop and one size."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -7,30 +9,50 @@ import numpy as np
 
 from facespace.arrays import Floats, Points, Size
 from facespace.errors import FacespaceError
+from facespace.faces.inputs import Faces
 from facespace.faces.preparation import parse_size
 from facespace.imaging import similarity
-from facespace.imaging.mask import face_outline
 from facespace.imaging.resample import warp_affine
+from facespace.landmarks.masks import face_outline
 from facespace.phrases import listing
 from facespace.stimuli.alignment import Alignment, common_size, fit, fitting, mean_shape
+from facespace.stimuli.inputs import as_stimuli
 from facespace.stimuli.results import Drawn, Recipe, Settings, Stimuli
-from facespace.stimuli.subjects import Subjects, subjects
 
 
 def reframe(
-    faces: Subjects,
+    faces: Faces,
     *,
     align: Alignment | None = None,
     crop: float | None = None,
     size: str | Size | None = None,
 ) -> Stimuli:
-    """The faces moved, cropped and resized in one resampling, without distortion.
+    """Move, crop and resize faces in one resampling, without distortion.
 
-    `align` lays every face over the set's mean shape. `crop` cuts one box for the whole set, around
-    every face's outline and a margin of this share of their extent. `size` is (width, height); a
-    picture of other proportions is widened, not cut.
+    Parameters
+    ----------
+    faces : faces
+        A path, a list of paths, a `PhotoSet`, a `FaceSet`, stimuli or an array.
+    align : "procrustes", "pupils" or (i, j), optional
+        Lay shapes over each other by all points, by the pupils, or by two points counted from 0.
+    crop : float, optional
+        Cut one box for the whole set, around every face's outline and a margin of this share of
+        their extent.
+    size : (width, height), optional
+        The size of the pictures. One of other proportions is widened, not cut.
+
+    Returns
+    -------
+    Stimuli
+        One picture per face, made when it is asked for.
+
+    Examples
+    --------
+    >>> faces = fs.sample()[0:40:10]
+    >>> fs.reframe(faces, align="pupils", size=(60, 60))[0].size
+    (60, 60)
     """
-    opened = subjects(faces)
+    opened = as_stimuli(faces)
     recipes = opened.recipes
     if align is None and crop is None and size is None:
         return opened

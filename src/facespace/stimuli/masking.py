@@ -1,5 +1,7 @@
 """Hide everything outside the face, and give a set of faces one luminance."""
 
+from __future__ import annotations
+
 import logging
 from typing import Literal, TypeAlias
 
@@ -8,13 +10,14 @@ from PIL import ImageColor
 
 from facespace.arrays import Floats, Pixels, to_uint8
 from facespace.errors import FacespaceError
+from facespace.faces.inputs import Faces
 from facespace.formats.images import with_color
-from facespace.imaging.mask import FEATHER, SHRINK, face_mask
+from facespace.landmarks.masks import FEATHER, SHRINK, face_mask
 from facespace.parallel import map_threads
 from facespace.stimuli.blending import per_channel
+from facespace.stimuli.inputs import as_stimuli
 from facespace.stimuli.luminance import mean_luminance, with_luminance
 from facespace.stimuli.results import Drawn, Recipe, Settings, Stimuli
-from facespace.stimuli.subjects import Subjects, subjects
 
 log = logging.getLogger(__name__)
 
@@ -25,18 +28,37 @@ _LUMINANCE_TOLERANCE = 0.005
 
 
 def mask(
-    faces: Subjects,
+    faces: Faces,
     *,
     background: str | Color = BACKGROUND,
     luminance: float | Literal["equal"] | None = None,
     shrink: float = SHRINK,
     feather: float = FEATHER,
 ) -> Stimuli:
-    """Each face alone on a background: a CSS color, an RGB triple or "transparent".
+    """Hide everything outside the face.
 
-    `luminance` is "equal" to bring every face to the set's mean, or a relative luminance from 0
-    to 1. The outline is drawn in by `shrink` and fades over `feather` to either side, both as
-    shares of the face's size.
+    Parameters
+    ----------
+    faces : faces
+        A path, a list of paths, a `PhotoSet`, a `FaceSet`, stimuli or an array.
+    background : str or (red, green, blue)
+        A CSS color, or "transparent".
+    luminance : float or "equal", optional
+        Bring every face to this relative luminance, from 0 to 1, or to the mean of the set.
+    shrink, feather : float
+        The outline is drawn in by `shrink`, and fades over `feather` to either side. Both are
+        shares of the face's size.
+
+    Returns
+    -------
+    Stimuli
+        One picture per face, made when it is asked for.
+
+    Examples
+    --------
+    >>> faces = fs.sample()[0:40:10]
+    >>> fs.mask(faces, background="transparent")[0].pixels.shape
+    (112, 92, 2)
     """
     if not (abs(shrink) <= _MOST_EDGE and 0 <= feather <= _MOST_EDGE):
         raise FacespaceError(
@@ -52,7 +74,7 @@ def mask(
         "feather": feather,
         "luminance": luminance,
     }
-    opened = subjects(faces)
+    opened = as_stimuli(faces)
 
     def own_luminance(face: Recipe) -> float:
         return mean_luminance(face.read(), _weights(face, step))

@@ -1,5 +1,7 @@
 """Blend one face into another in even steps."""
 
+from __future__ import annotations
+
 import logging
 from functools import partial
 
@@ -7,16 +9,17 @@ import numpy as np
 
 from facespace.arrays import Points
 from facespace.errors import FacespaceError
+from facespace.faces.inputs import Faces
 from facespace.formats.images import with_color
-from facespace.imaging.mask import face_mask
 from facespace.imaging.warp import Warper
+from facespace.landmarks.masks import face_mask
 from facespace.phrases import listing
 from facespace.stimuli.alignment import Alignment, fit
 from facespace.stimuli.blending import Blend
 from facespace.stimuli.framing import moved
+from facespace.stimuli.inputs import completed, open_stimuli
 from facespace.stimuli.reshaping import check_folds, reshape, warper_between
 from facespace.stimuli.results import Drawn, Recipe, Stimuli
-from facespace.stimuli.subjects import Subjects, completed, open_subjects
 
 log = logging.getLogger(__name__)
 
@@ -25,17 +28,42 @@ MOST_STEPS = 1001
 
 
 def morph(
-    first: Subjects,
-    second: Subjects,
+    first: Faces,
+    second: Faces,
     steps: int = STEPS,
     *,
     align: Alignment | None = None,
     match_contrast: bool = False,
 ) -> Stimuli:
-    """`steps` pictures from the first face to the second, both included and unchanged.
+    """Blend one face into another in even steps.
 
-    With `align`, or if the photos differ in size, the second is first laid over the first.
-    `match_contrast` keeps the middle steps from looking smoother than the ends.
+    Parameters
+    ----------
+    first, second : faces
+        One face each.
+    steps : int
+        The number of pictures, with both ends.
+    align : "procrustes", "pupils" or (i, j), optional
+        Lay shapes over each other by all points, by the pupils, or by two points counted from 0.
+        The second face is then first laid over the first, as it is if their sizes differ.
+    match_contrast : bool
+        Keep the middle steps from looking smoother than the ends.
+
+    Returns
+    -------
+    Stimuli
+        The steps. The first and the last are the two faces themselves.
+
+    Notes
+    -----
+    At the share :math:`t`, both faces are warped to the shape :math:`(1 - t) s_1 + t s_2`,
+    and their colors are mixed in the same proportions.
+
+    Examples
+    --------
+    >>> faces = fs.sample()[0:40:10]
+    >>> len(fs.morph(faces[0], faces[1], steps=5))
+    5
     """
     if not 2 <= steps <= MOST_STEPS:
         raise FacespaceError(
@@ -71,8 +99,8 @@ def morph(
     return sets[0].holding(map(frame, range(steps), np.linspace(0, 1, steps).tolist()), sets[1])
 
 
-def _single(face: Subjects) -> Stimuli:
-    opened = open_subjects(face)
+def _single(face: Faces) -> Stimuli:
+    opened = open_stimuli(face)
     if len(opened) > 1:
         raise FacespaceError(
             f"Each end of a morph is one face, not {len(opened)} ({listing(opened.names, 3)}). "

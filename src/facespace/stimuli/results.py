@@ -1,21 +1,27 @@
 """What the stimulus functions return: one picture, or a set whose pictures are made on demand."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple, TypeAlias, overload
 
+import numpy as np
+
 from facespace import __version__
 from facespace.arrays import Pixels, Points, Size, to_uint8
 from facespace.errors import FacespaceError
-from facespace.faces.photos import Skipped
 from facespace.formats.images import encode_png
-from facespace.formats.landmarks.files import encode_landmarks
-from facespace.formats.landmarks.record import Landmarks
 from facespace.formats.names import StrPath, image_stem
 from facespace.formats.outputs import Outputs, mirrored
+from facespace.formats.stacks import Stack
+from facespace.landmarks.formats.files import encode_landmarks
+from facespace.landmarks.formats.record import Landmarks
+from facespace.landmarks.scheme import Scheme, scheme_of
 from facespace.parallel import map_threads
+from facespace.photos.photo import Photo, PhotoSet, Skipped, StackImage
 from facespace.phrases import listing
 
 Settings: TypeAlias = dict[str, Any]
@@ -54,21 +60,38 @@ class Recipe:
 
     def then(
         self, step: Settings, draw: Callable[[], Drawn], points: Points | None = None
-    ) -> "Recipe":
+    ) -> Recipe:
         """The face after one more step, which may move its points."""
         landmarks = self.landmarks if points is None else self.landmarks.moved(points)
         return replace(self, landmarks=landmarks, draw=draw, steps=(*self.steps, step))
 
-    def make(self, inputs: Sequence[Path] = ()) -> "Stimulus":
+    def make(self, inputs: Sequence[Path] = ()) -> Stimulus:
         image, measures = self.draw()
         return Stimulus(self.name, image, self.landmarks, self.steps, measures, self.row, inputs)
 
 
 @dataclass(frozen=True, eq=False)
 class Stimulus:
-    """One picture with its landmarks and the steps that made it.
+    """One picture, with its landmarks and the steps that made it.
 
-    `image` is not clipped or rounded, so further steps lose nothing; `pixels` is what is saved.
+    Attributes
+    ----------
+    name : str
+        The name that it is saved under.
+    image : array of shape (height, width[, channels])
+        Values that are not clipped or rounded, so that further steps lose nothing.
+    landmarks : Landmarks
+        Its points.
+    steps : tuple of dict
+        The settings of each step.
+    measures : mapping
+        What was measured on it, such as its luminance.
+
+    Examples
+    --------
+    >>> faces = fs.sample()[0:40:10]
+    >>> [step["step"] for step in fs.mask(faces)[0].steps]
+    ['read', 'mask']
     """
 
     name: str
@@ -106,11 +129,16 @@ class Stimulus:
         measured = {"clipped": self.clipped, **self.measures}
         return {"facespace": __version__, "steps": list(self.steps), "measured": measured}
 
+    @property
+    def photos(self) -> PhotoSet:
+        """The picture as a photo, for the functions that take faces."""
+        return Stimuli([self.recipe()], self.inputs).photos
+
     def recipe(self) -> Recipe:
         drawn = Drawn(self.image, self.measures)
         return Recipe(self.name, self.landmarks, self.size, lambda: drawn, self.steps, self.row)
 
-    def save(self, path: StrPath, *, overwrite: bool = False) -> "Saved":
+    def save(self, path: StrPath, *, overwrite: bool = False) -> Saved:
         """Write a PNG file, with the landmarks and the settings beside it."""
         path = png_path(path)
         named = Stimuli([replace(self.recipe(), name=path.name)], self.inputs)
@@ -134,7 +162,23 @@ class Saved(NamedTuple):
 
 
 class Stimuli(Sequence[Stimulus]):
-    """Pictures by position or name. Each is made when asked for, so a set of any size fits."""
+    """A sequence of pictures, by position or name.
+
+    Each is made when it is asked for, so a set of any size fits in memory.
+
+    Attributes
+    ----------
+    inputs : list of Path
+        The files that the pictures were made from. Saving never replaces them.
+    skipped : list of (name, reason)
+        The files that were not used.
+
+    Examples
+    --------
+    >>> faces = fs.sample()[0:40:10]
+    >>> len(fs.mask(faces).save("masked"))
+    4
+    """
 
     def __init__(
         self,
@@ -150,6 +194,23 @@ class Stimuli(Sequence[Stimulus]):
     def names(self) -> list[str]:
         return [recipe.name for recipe in self.recipes]
 
+    @property
+    def scheme(self) -> Scheme:
+        """What the landmarks mean."""
+        shapes = np.array([recipe.points for recipe in self.recipes])
+        return scheme_of(shapes, self.recipes[0].landmarks.lines)
+
+    @property
+    def photos(self) -> PhotoSet:
+        """All the pictures, made now, as they would be read from their files."""
+
+        def photo(face: Recipe) -> Photo:
+            image = StackImage(Stack([to_uint8(face.read())]), 0)
+            return Photo(face.name, image, face.row.get("label", ""), "", face.row, face.landmarks)
+
+        photos = map_threads(photo, self.recipes)
+        return PhotoSet(photos, origin="the stimuli", other_files=self.inputs, skipped=self.skipped)
+
     def __len__(self) -> int:
         return len(self.recipes)
 
@@ -159,8 +220,8 @@ class Stimuli(Sequence[Stimulus]):
     @overload
     def __getitem__(self, key: int | str) -> Stimulus: ...
     @overload
-    def __getitem__(self, key: slice) -> "Stimuli": ...
-    def __getitem__(self, key: int | str | slice) -> "Stimulus | Stimuli":
+    def __getitem__(self, key: slice) -> Stimuli: ...
+    def __getitem__(self, key: int | str | slice) -> Stimulus | Stimuli:
         if isinstance(key, slice):
             return self.holding(self.recipes[key])
         if isinstance(key, str):
@@ -170,16 +231,16 @@ class Stimuli(Sequence[Stimulus]):
             key = stems.index(image_stem(key))
         return self.recipes[key].make(self.inputs)
 
-    def __add__(self, other: "Stimuli") -> "Stimuli":
+    def __add__(self, other: Stimuli) -> Stimuli:
         return self.holding(self.recipes + other.recipes, other)
 
-    def holding(self, recipes: Iterable[Recipe], *others: "Stimuli") -> "Stimuli":
+    def holding(self, recipes: Iterable[Recipe], *others: Stimuli) -> Stimuli:
         """Other pictures, made from the files of this set and of `others`."""
         sets = (self, *others)
         inputs = (path for each in sets for path in each.inputs)
         return Stimuli(recipes, inputs, (entry for each in sets for entry in each.skipped))
 
-    def below(self, folder: str) -> "Stimuli":
+    def below(self, folder: str) -> Stimuli:
         """The same pictures, named to be saved in a sub-folder."""
         return self.holding(replace(each, name=f"{folder}/{each.name}") for each in self.recipes)
 
@@ -205,7 +266,7 @@ class Stimuli(Sequence[Stimulus]):
                 suffix, points = encode_landmarks(recipe.landmarks, own, recipe.size)
                 files = (
                     outputs.write(name, png),
-                    outputs.write(mirrored(name, suffix), points, precious=True),
+                    outputs.write(mirrored(name, suffix), points, protected=True),
                     outputs.write(mirrored(name, ".json"), encode_settings(settings)),
                 )
                 saved.append(Saved(*files, settings["measured"]))

@@ -1,31 +1,55 @@
 """Make faces symmetric in shape, in color, or in both."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from facespace.arrays import Indices, Points
 from facespace.errors import FacespaceError
+from facespace.faces.inputs import Faces
 from facespace.imaging import similarity
+from facespace.landmarks.scheme import scheme_of
 from facespace.stimuli.blending import Blend, inner_mask, per_channel
+from facespace.stimuli.inputs import as_stimuli
 from facespace.stimuli.reshaping import coverage, reshape, reshape_in_float, warper_between
 from facespace.stimuli.results import Drawn, Recipe, Settings, Stimuli
-from facespace.stimuli.subjects import Subjects, subjects
-from facespace.stimuli.twins import mirror_twins
 
 
 def symmetrize(
-    faces: Subjects, *, shape: bool = True, color: bool = True, in_place: bool = False
+    faces: Faces, *, shape: bool = True, color: bool = True, in_place: bool = False
 ) -> Stimuli:
-    """Each face averaged with its mirror image.
+    """Average each face with its mirror image.
 
-    A symmetric shape is set upright on the picture's middle, and with color too the picture equals
-    its mirror image. `in_place` keeps each face's position and tilt and the color of all that is
-    around it, as does symmetrizing color alone.
+    A symmetric shape is set upright on the middle of the picture. With color too, the picture
+    equals its mirror image.
+
+    Parameters
+    ----------
+    faces : faces
+        A path, a list of paths, a `PhotoSet`, a `FaceSet`, stimuli or an array.
+    shape, color : bool
+        What to make symmetric.
+    in_place : bool
+        Keep each face's position and tilt, and the color of all that is around it. Symmetrizing
+        color alone does so too.
+
+    Returns
+    -------
+    Stimuli
+        One picture per face, made when it is asked for.
+
+    Examples
+    --------
+    >>> faces = fs.sample()[0:40:10]
+    >>> pixels = fs.symmetrize(faces)[0].pixels
+    >>> np.array_equal(pixels, pixels[:, ::-1])
+    True
     """
     if not (shape or color):
         raise FacespaceError("There is nothing to symmetrize. Choose shape, color or both.")
-    opened = subjects(faces)
+    opened = as_stimuli(faces)
     mean = similarity.procrustes_mean(np.array([face.points for face in opened.recipes]))
-    twins = mirror_twins(mean)
+    twins = scheme_of(mean).twins
     step = {"step": "symmetrize", "shape": shape, "color": color, "in_place": in_place or not shape}
     return opened.holding(_symmetrized(face, twins, step) for face in opened.recipes)
 

@@ -1,65 +1,118 @@
 """Move faces along the difference between two others: transforms and caricatures."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from facespace.arrays import Floats, Points
 from facespace.errors import FacespaceError
+from facespace.faces.inputs import Faces
 from facespace.formats.images import with_color
 from facespace.stimuli.alignment import Alignment, aligned
 from facespace.stimuli.averaging import one_face
 from facespace.stimuli.blending import inner_mask, per_channel
+from facespace.stimuli.inputs import completed, open_stimuli
 from facespace.stimuli.reshaping import check_folds, reshape, reshape_in_float, warper_between
 from facespace.stimuli.results import Drawn, Recipe, Settings, Stimuli
-from facespace.stimuli.subjects import Subjects, completed, open_subjects
 
 AMOUNT = 0.5
 MOST_AMOUNT = 5.0
 
 
 def transform(
-    faces: Subjects,
-    start: Subjects,
-    end: Subjects,
+    faces: Faces,
+    start: Faces,
+    end: Faces,
     *,
     shape: float = AMOUNT,
     color: float = AMOUNT,
     align: Alignment = "procrustes",
     whole_image: bool = False,
 ) -> Stimuli:
-    """Each face plus a share of the difference from `start` to `end`, in its own frame.
+    """Move each face along the difference between two others.
 
-    `start` and `end` are one face each, or sets to be averaged; `axis_ends` makes them from a
-    model. Negative amounts go the other way. Color changes on the face alone, unless `whole_image`.
+    Parameters
+    ----------
+    faces : faces
+        A path, a list of paths, a `PhotoSet`, a `FaceSet`, stimuli or an array.
+    start, end : faces
+        One face each, or sets to be averaged. `axis_ends` makes them from a model.
+    shape, color : float
+        Shares of the difference. Negative amounts go the other way.
+    align : "procrustes", "pupils" or (i, j)
+        Lay shapes over each other by all points, by the pupils, or by two points counted from 0.
+    whole_image : bool
+        Change the color of hair and background too.
+
+    Returns
+    -------
+    Stimuli
+        One picture per face, made when it is asked for.
+
+    Notes
+    -----
+    A face's shape :math:`s` becomes :math:`s + a (s_{end} - s_{start})` for the amount :math:`a`.
+
+    Examples
+    --------
+    >>> faces = fs.sample()[0:40:10]
+    >>> len(fs.transform(faces[:2], faces[2], faces[3], shape=0.5, color=0))
+    2
     """
     step = _step("transform", shape, color, align, whole_image)
-    opened, *ends = completed(*map(open_subjects, (faces, start, end)))
+    opened, *ends = completed(*map(open_stimuli, (faces, start, end)))
     first, second = (one_face(each, align) for each in ends)
     step |= {"from": first.steps, "to": second.steps}
     return opened.holding((_shifted(face, first, second, step) for face in opened.recipes), *ends)
 
 
 def caricature(
-    faces: Subjects,
-    average: Subjects | None = None,
+    faces: Faces,
+    average: Faces | None = None,
     *,
     shape: float = AMOUNT,
     color: float = 0.0,
     align: Alignment = "procrustes",
     whole_image: bool = False,
 ) -> Stimuli:
-    """Each face moved away from an average by a share of its own difference from it.
+    r"""Move each face away from an average, by a share of its own difference from it.
 
-    Negative amounts move toward the average, and -1 reaches it. `average` is one face or a set to
-    be averaged; by default it is that of `faces`.
+    Parameters
+    ----------
+    faces : faces
+        A path, a list of paths, a `PhotoSet`, a `FaceSet`, stimuli or an array.
+    average : faces, optional
+        One face, or a set to be averaged. By default the average of `faces`.
+    shape, color : float
+        The shares. Negative amounts move toward the average, and -1 reaches it.
+    align : "procrustes", "pupils" or (i, j)
+        Lay shapes over each other by all points, by the pupils, or by two points counted from 0.
+    whole_image : bool
+        Change the color of hair and background too.
+
+    Returns
+    -------
+    Stimuli
+        One picture per face, made when it is asked for.
+
+    Notes
+    -----
+    A face's shape :math:`s` becomes :math:`s + a (s - \bar s)` for the amount :math:`a`.
+
+    Examples
+    --------
+    >>> faces = fs.sample()[0:40:10]
+    >>> len(fs.caricature(faces, shape=0.5))
+    4
     """
     step = _step("caricature", shape, color, align, whole_image)
-    opened = open_subjects(faces)
+    opened = open_stimuli(faces)
     if average is None and len(opened) < 2:
         raise FacespaceError(
             f"{opened.names[0]} alone has no average to differ from. Give one with --average, "
             "or give more faces."
         )
-    opened, *others = completed(opened, *([] if average is None else [open_subjects(average)]))
+    opened, *others = completed(opened, *([] if average is None else [open_stimuli(average)]))
     norm = one_face(others[0] if others else opened, align)
     step |= {"average": norm.steps}
     return opened.holding((_shifted(face, norm, face, step) for face in opened.recipes), *others)

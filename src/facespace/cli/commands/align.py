@@ -11,8 +11,8 @@ from facespace.cli import options
 from facespace.cli.models import write_pictures
 from facespace.cli.outcome import Outcome
 from facespace.evaluation.reconstruction import spans
-from facespace.formats.landmarks.files import encode_landmarks
 from facespace.formats.outputs import Outputs, mirrored
+from facespace.landmarks.formats.files import encode_landmarks
 from facespace.phrases import counted
 
 EXAMPLE = "facespace align photos/ --color --size 208x256 -o aligned"
@@ -34,7 +34,7 @@ def run(args: Namespace) -> Outcome:
                 moved = photo.landmarks.moved(faces.landmarks[index])
                 image_name = PurePosixPath(name).name
                 suffix, data = encode_landmarks(moved, image_name, faces.preparation.size)
-                outputs.write(mirrored(name, suffix), data, precious=True)
+                outputs.write(mirrored(name, suffix), data, protected=True)
     return Outcome(
         f"Wrote {counted(len(faces), 'face')} to {args.output}.",
         {

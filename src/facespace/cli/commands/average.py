@@ -8,8 +8,8 @@ from argparse import ArgumentParser, Namespace
 from facespace.cli import options, stimulus_options
 from facespace.cli.outcome import Outcome
 from facespace.stimuli.averaging import average, averages
+from facespace.stimuli.inputs import open_stimuli
 from facespace.stimuli.results import png_path
-from facespace.stimuli.subjects import open_subjects
 
 EXAMPLE = """
 facespace average photos/ -o average.png
@@ -37,6 +37,6 @@ def run(args: Namespace) -> Outcome:
         return stimulus_options.write(stimulus_options.framed(groups, args), args)
     path = png_path(args.output)
     faces = stimulus_options.open_faces(args)
-    mean = open_subjects(average(faces, align=args.align, texture=args.texture))
+    mean = open_stimuli(average(faces, align=args.align, texture=args.texture))
     saved = stimulus_options.framed(mean, args)[0].save(path, overwrite=args.overwrite)
     return stimulus_options.outcome([saved], faces, args)

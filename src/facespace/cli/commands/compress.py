@@ -7,7 +7,7 @@ from facespace.cli import options
 from facespace.cli.models import add_model, load_fitted
 from facespace.cli.outcome import Outcome
 from facespace.codec.coding import SUFFIX, Codec, checked_size
-from facespace.codec.rivals import psnr
+from facespace.codec.standard_codecs import psnr
 from facespace.formats.outputs import Outputs, mirrored
 from facespace.phrases import counted
 

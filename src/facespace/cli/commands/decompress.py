@@ -11,8 +11,8 @@ from facespace.cli.models import add_model, load_fitted
 from facespace.cli.outcome import Outcome
 from facespace.codec.coding import SUFFIX, Codec
 from facespace.errors import FacespaceError
+from facespace.formats.archives import Member, list_members
 from facespace.formats.images import encode_png
-from facespace.formats.members import Member, list_members
 from facespace.formats.names import natural_key, printable, suffix_of
 from facespace.formats.outputs import Outputs
 from facespace.phrases import counted

@@ -13,8 +13,8 @@ from facespace.errors import FacespaceError
 from facespace.phrases import counted
 
 if TYPE_CHECKING:
-    from facespace.faces.photos import PhotoSet
-    from facespace.models.recognizer import Recognizer
+    from facespace.photos.photo import PhotoSet
+    from facespace.recognition.recognizer import Recognizer
 
 EXAMPLE = """
 facespace enroll family.facespace photos/
@@ -36,7 +36,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Outcome:
-    from facespace.models.recognizer_file import update_recognizer
+    from facespace.recognition.file import update_recognizer
 
     if not args.data and args.false_accept is None:
         raise FacespaceError("There is nothing to enroll. Give the model file, and then photos.")
@@ -51,8 +51,8 @@ def run(args: Namespace) -> Outcome:
 def _changed(old: "Recognizer | None", photos: "PhotoSet | None", args: Namespace) -> "Recognizer":
     from facespace.faces.loading import prepare
     from facespace.faces.preparation import parse_size
-    from facespace.models.calibration import DEFAULT_FALSE_ACCEPT
-    from facespace.models.recognizer import enroll
+    from facespace.recognition.calibration import DEFAULT_FALSE_ACCEPT
+    from facespace.recognition.recognizer import enroll
 
     if photos is None:
         if old is None:

@@ -10,9 +10,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from facespace.cli import options
-from facespace.cli.outcome import Outcome
-from facespace.cli.text import table
-from facespace.cli.unlabeled import add_unlabeled, read_with_unlabeled
+from facespace.cli.outcome import Outcome, table
 
 if TYPE_CHECKING:
     from facespace.evaluation.result import Evaluation
@@ -89,7 +87,7 @@ def configure(parser: ArgumentParser) -> None:
         action="store_true",
         help="fit the method on the tested faces too, as many courses do; not a held-out score",
     )
-    add_unlabeled(parser)
+    options.add_unlabeled(parser)
     options.add_seed(parser)
     options.add_data(parser)
 
@@ -97,7 +95,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> Outcome:
     from facespace.evaluation.evaluate import evaluate
 
-    faces, unlabeled = read_with_unlabeled(args, options.load_faces)
+    faces, unlabeled = options.read_with_unlabeled(args, options.load_faces)
     result = evaluate(faces, unlabeled=unlabeled, **{name: vars(args)[name] for name in _PASSED_ON})
     parts = ["\n".join(result.summary()), *_labels(result), *_files(result)]
     return Outcome("\n\n".join(parts), result.to_dict())

@@ -7,10 +7,10 @@ from facespace.cli import options
 from facespace.cli.models import describe
 from facespace.cli.outcome import Outcome
 from facespace.errors import FacespaceError
-from facespace.formats.outputs import Inputs
+from facespace.formats.outputs import Inputs, check_replaceable
 from facespace.models.appearance import appearance_model
 from facespace.models.face_model import eigenfaces, fisherfaces, random_projection
-from facespace.models.file import Model, check_replaceable, save
+from facespace.models.file import Model, save
 
 EXAMPLE = """
 facespace fit photos/ --variance 0.95 -o eigen.facespace

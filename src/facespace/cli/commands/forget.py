@@ -10,7 +10,7 @@ from facespace.cli.outcome import Outcome
 from facespace.phrases import counted
 
 if TYPE_CHECKING:
-    from facespace.models.recognizer import Recognizer
+    from facespace.recognition.recognizer import Recognizer
 
 EXAMPLE = "facespace forget family.facespace Ada"
 
@@ -21,8 +21,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Outcome:
-    from facespace.models.gallery import as_typed
-    from facespace.models.recognizer_file import load_recognizer, update_recognizer
+    from facespace.recognition.file import load_recognizer, update_recognizer
+    from facespace.recognition.gallery import as_typed
 
     args.label = as_typed(args.label)
 

@@ -10,11 +10,10 @@ from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
 
 from facespace.cli import options
-from facespace.cli.outcome import Outcome
-from facespace.cli.text import table
+from facespace.cli.outcome import Outcome, table
 
 if TYPE_CHECKING:
-    from facespace.models.identification import Identification
+    from facespace.recognition.identification import Identification
 
 log = logging.getLogger(__name__)
 EXAMPLE = """
@@ -40,7 +39,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> Outcome:
     # Each photo has one thread, and starting BLAS's own would slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from facespace.models.recognizer_file import load_recognizer
+    from facespace.recognition.file import load_recognizer
 
     model = load_recognizer(args.model)
     # Faces are always searched for, so landmark files beside the photos must not get in the way.

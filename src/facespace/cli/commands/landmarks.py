@@ -10,11 +10,11 @@ from facespace.arrays import Pixels
 from facespace.cli import options
 from facespace.cli.outcome import Outcome
 from facespace.errors import FacespaceError
-from facespace.faces.locating import SEARCH_SIDE, NoFaceError, locate
-from facespace.faces.photos import Photo
-from facespace.faces.sheets import ContactSheets, marked_thumbnail
-from facespace.formats.landmarks.files import FORMATS, encode_landmarks
 from facespace.formats.outputs import Outputs, mirrored
+from facespace.landmarks.formats.files import FORMATS, encode_landmarks
+from facespace.landmarks.sheets import ContactSheets, marked_thumbnail
+from facespace.photos.locating import SEARCH_SIDE, NoFaceError, locate
+from facespace.photos.photo import Photo
 from facespace.phrases import counted, listing
 
 EXAMPLE = """
@@ -58,7 +58,7 @@ def run(args: Namespace) -> Outcome:
             if file is None:
                 faceless.append(photo.name)
             else:
-                outputs.write(mirrored(photo.name, file[0]), file[1], precious=True)
+                outputs.write(mirrored(photo.name, file[0]), file[1], protected=True)
                 count += 1
         if not count:
             raise FacespaceError(

@@ -7,7 +7,7 @@ from argparse import ArgumentParser, Namespace
 
 from facespace.cli import options, stimulus_options
 from facespace.cli.outcome import Outcome
-from facespace.imaging.mask import FEATHER, SHRINK
+from facespace.landmarks.masks import FEATHER, SHRINK
 from facespace.stimuli.masking import BACKGROUND, mask
 
 EXAMPLE = """

@@ -8,8 +8,8 @@ from argparse import ArgumentParser, Namespace
 from facespace.cli import options, stimulus_options
 from facespace.cli.outcome import Outcome
 from facespace.errors import FacespaceError
-from facespace.faces.opening import open_photos
 from facespace.formats.names import IMAGE_SUFFIXES, suffix_of
+from facespace.photos.opening import open_photos
 from facespace.stimuli import animation
 from facespace.stimuli.morphing import STEPS, morph
 

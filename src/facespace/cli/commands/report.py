@@ -9,10 +9,8 @@ from typing import TYPE_CHECKING
 
 from facespace.cli import options
 from facespace.cli.outcome import Outcome
-from facespace.cli.unlabeled import add_unlabeled, read_with_unlabeled
 from facespace.errors import FacespaceError
-from facespace.report.left_out import left_out_lines
-from facespace.report.options import SECTIONS, TITLE, section_ids
+from facespace.report.options import SECTIONS, TITLE, left_out_lines, section_ids
 
 if TYPE_CHECKING:
     from facespace.faces.faceset import FaceSet
@@ -42,17 +40,17 @@ def configure(parser: ArgumentParser) -> None:
         help="rebuild the faces from K eigenfaces (default: enough for 90%% of the variance)",
     )
     parser.add_argument("--face", metavar="NAME", help="the face to take apart, by name or number")
-    add_unlabeled(parser)
+    options.add_unlabeled(parser)
 
 
 def run(args: Namespace) -> Outcome:
     from facespace.report.build import write_report
-    from facespace.report.pdf import require_typst
+    from facespace.report.render.pdf import require_typst
 
     only = section_ids(args.only)
     if args.pdf:
         require_typst()
-    faces, unlabeled = read_with_unlabeled(args, _read_data)
+    faces, unlabeled = options.read_with_unlabeled(args, _read_data)
     report = write_report(
         faces,
         args.output,

@@ -11,8 +11,8 @@ from facespace.cli.outcome import Outcome
 from facespace.errors import FacespaceError
 from facespace.phrases import listing
 from facespace.stimuli.averaging import groups
+from facespace.stimuli.inputs import open_stimuli
 from facespace.stimuli.results import Stimuli
-from facespace.stimuli.subjects import open_subjects
 from facespace.stimuli.transforming import AMOUNT, transform
 
 EXAMPLE = """
@@ -67,9 +67,9 @@ def _ends(faces: Stimuli, args: Namespace) -> list[Stimuli]:
         return [stimulus_options.averaged(each, args) for each in sets]
     if given == [False, False, True, True]:
         from facespace.models.file import load_model
-        from facespace.stimuli.axes import axis_ends
+        from facespace.stimuli.axis_ends import axis_ends
 
-        return list(map(open_subjects, axis_ends(load_model(args.model), *args.axis)))
+        return list(map(open_stimuli, axis_ends(load_model(args.model), *args.axis)))
     raise FacespaceError(
         "A transform needs a direction. Give --from and --to, or --model and --axis."
     )

@@ -5,22 +5,22 @@ import numpy as np
 from facespace.arrays import Floats, to_uint8
 from facespace.evaluation.reconstruction import rebuilt
 from facespace.faces.faceset import FaceSet
-from facespace.imaging.mask import face_mask
 from facespace.imaging.montage import stretch
+from facespace.landmarks.masks import face_mask
 from facespace.models.appearance import AppearanceModel
 from facespace.models.face_model import FaceModel
 from facespace.phrases import counted
 from facespace.report.document import (
     Axis,
     Block,
-    Gallery,
     Heading,
     Lines,
     Numbers,
     Picture,
+    PictureSet,
+    ResultTable,
     Section,
     Series,
-    Table,
     Text,
 )
 from facespace.report.rebuilding import beside_originals
@@ -58,14 +58,14 @@ def build(study: Study) -> Section:
                 "differs is appearance: shading, color and texture. The mean of these shape-free "
                 "images is sharper than the plain one, as eyes are averaged only with eyes."
             ),
-            Gallery("The mean of the training faces.", means, size="large"),
+            PictureSet("The mean of the training faces.", means, size="large"),
             Text(
                 "The eigenfaces of the shape-free images no longer have to move outlines about, "
                 "which plain eigenfaces do with pairs of light and dark edges."
                 + masked
                 * (model.mask is not None)
             ),
-            Gallery("Shape-free eigenfaces, with each one's share of the variance.", eigenfaces),
+            PictureSet("Shape-free eigenfaces, with each one's share of the variance.", eigenfaces),
             *_modes(model.truncated(FEW_COMPONENTS, FEW_COMPONENTS)),
             *_held_out(marked.test, model.truncated(FEW_COMPONENTS), plain),
             Numbers(
@@ -84,14 +84,14 @@ def _modes(model: AppearanceModel) -> list[Block]:
     steps = DEVIATIONS * np.diag(np.sqrt(model.variances))
     minus, plus = (to_uint8(model.reconstruct(sign * steps)) for sign in (-1, 1))
 
-    def gallery(kind: str, axes: slice) -> Gallery:
+    def gallery(kind: str, axes: slice) -> PictureSet:
         pictures = [
             Picture(face, mode_caption(number, sign))
             for number, pair in enumerate(zip(minus[axes], plus[axes], strict=True), 1)
             for sign, face in zip((-1, 1), pair, strict=True)
         ]
         caption = f"Axes of {kind}, numbered: the mean face at minus and plus {DEVIATIONS} SD."
-        return Gallery(caption, pictures, together=2)
+        return PictureSet(caption, pictures, together=2)
 
     shapes = model.shape.components
     return [
@@ -190,7 +190,7 @@ def _curves(
             Axis("Squared error per pixel", low=0),
             [Series(heading, counts, errors) for heading, errors in columns.items()],
         ),
-        Table(
+        ResultTable(
             name,
             f"The mean squared error per pixel over {where}, before clipping.",
             ["k", *columns],

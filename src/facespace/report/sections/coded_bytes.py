@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from facespace.arrays import Pixels
-from facespace.codec import rivals
+from facespace.arrays import Pixels, evenly_spaced
+from facespace.codec import standard_codecs
 from facespace.codec.coding import Codec
 from facespace.faces.faceset import FaceSet
 from facespace.models.appearance import AppearanceModel
@@ -21,12 +21,11 @@ from facespace.report.document import (
     Note,
     Numbers,
     Picture,
+    ResultTable,
     Series,
-    Table,
     Text,
     Unsupported,
 )
-from facespace.report.sampling import evenly_spaced
 from facespace.report.study import Study
 
 SIZES = (16, 64, 256, 1024)
@@ -50,8 +49,10 @@ def blocks(study: Study) -> list[Block]:
     codec = Codec(model)
     by_size = [[codec.decode(data) for _, data in codec.encode_each(faces, n)] for n in SIZES]
     decoded: dict[str, Pictures] = {OURS: list(zip(*by_size, strict=True))}
-    for format in rivals.FORMATS:
-        decoded[format] = [rivals.tuned(image, format, SIZES, SCALES) for image in faces.images]
+    for format in standard_codecs.FORMATS:
+        decoded[format] = [
+            standard_codecs.tuned(image, format, SIZES, SCALES) for image in faces.images
+        ]
     quality = {
         name: np.mean([_psnrs(*pair) for pair in zip(faces.images, pictures, strict=True)], axis=0)
         for name, pictures in decoded.items()
@@ -80,7 +81,7 @@ def blocks(study: Study) -> list[Block]:
             Axis("Mean PSNR, dB"),
             [Series(name, SIZES, curve) for name, curve in quality.items()],
         ),
-        Table(
+        ResultTable(
             "bytes",
             "Mean PSNR in dB. A cell is empty where the format has no file that small.",
             ["Bytes", *quality],
@@ -104,7 +105,10 @@ def _model_and_faces(study: Study) -> tuple[AppearanceModel | FaceModel, FaceSet
 
 
 def _psnrs(original: Pixels, pictures: Sequence[Pixels | None]) -> list[float]:
-    return [math.nan if picture is None else rivals.psnr(original, picture) for picture in pictures]
+    return [
+        math.nan if picture is None else standard_codecs.psnr(original, picture)
+        for picture in pictures
+    ]
 
 
 def _pictures(original: Pixels, decoded: dict[str, Sequence[Pixels | None]]) -> Grid:

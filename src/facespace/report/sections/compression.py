@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from facespace.arrays import Array, Floats, Indices
+from facespace.arrays import Array, Floats, Indices, evenly_spaced
 from facespace.faces.faceset import FaceSet
 from facespace.linear.subspace import Subspace
 from facespace.models.face_model import FaceModel
@@ -19,14 +19,14 @@ from facespace.report.document import (
     Note,
     Numbers,
     Picture,
+    ResultTable,
     Section,
     Series,
-    Table,
     Text,
     Unsupported,
 )
 from facespace.report.rebuilding import beside_originals
-from facespace.report.sampling import component_steps, evenly_spaced
+from facespace.report.sampling import component_steps
 from facespace.report.sections import coded_bytes, one_face
 from facespace.report.study import Study
 
@@ -121,7 +121,7 @@ def _how_many(study: Study, kept: Subspace) -> list[Block]:
             f"scores, {used * values:,} numbers for the eigenfaces and {values:,} for the mean: "
             f"{stored:,} in all, or {ratio:.1%} of the original {count * values:,}."
         ),
-        Table(
+        ResultTable(
             "counts",
             "What each share of the variance costs. The numbers stored include the eigenfaces and "
             "the mean; the size compares them with the original pixels.",
@@ -226,7 +226,7 @@ def _held_out(study: Study) -> list[Block]:
             Axis("Squared error per pixel", low=0),
             [Series("Training faces", counts, seen), Series("Held-out faces", counts, unseen)],
         ),
-        Table(
+        ResultTable(
             "errors",
             "The mean squared error per pixel.",
             ["k", "Training", "Held out"],

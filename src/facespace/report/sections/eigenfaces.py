@@ -7,15 +7,15 @@ from facespace.phrases import counted
 from facespace.report.document import (
     Axis,
     Block,
-    Gallery,
     Guide,
     Heading,
     Lines,
     Numbers,
     Picture,
+    PictureSet,
+    ResultTable,
     Section,
     Series,
-    Table,
     Text,
 )
 from facespace.report.sampling import MOST_DRAWN, component_steps, sampling_note
@@ -42,7 +42,7 @@ def build(study: Study) -> Section:
                 "it can be drawn, and is called an eigenface. Its eigenvalue is the variance of "
                 "the faces along it."
             ),
-            Gallery("The mean face.", [Picture(space.mean.reshape(shape))], size="large"),
+            PictureSet("The mean face.", [Picture(space.mean.reshape(shape))], size="large"),
             Text(
                 f"About their mean, {count:,} faces of {values:,} numbers span at most "
                 f"{counted(min(count - 1, values), 'direction')}; every further eigenvalue is "
@@ -50,7 +50,7 @@ def build(study: Study) -> Section:
                 "eigenfaces tend to show broad changes such as lighting and hair, and later ones "
                 "fine detail and noise."
             ),
-            Gallery(
+            PictureSet(
                 "The eigenfaces in order, with each one's share of the variance. Each is scaled "
                 "to run from 0 to 255. Its sign is arbitrary: the negative is the same axis.",
                 drawn,
@@ -92,7 +92,7 @@ def _spectrum(study: Study) -> list[Block]:
             [Series("Variance kept", numbers, cumulative)],
             guides=[Guide("90%", y=0.9)],
         ),
-        Table(
+        ResultTable(
             "spectrum",
             "The eigenvalues and their cumulative share. Bold rows first reach 90, 95 and 98%.",
             ["Eigenface", "Eigenvalue", "Share", "Cumulative"],

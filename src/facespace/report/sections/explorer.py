@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from facespace.arrays import Array, Floats, to_uint8
+from facespace.arrays import Array, Floats, evenly_spaced, to_uint8
 from facespace.faces.faceset import FaceSet
 from facespace.linear.subspace import Subspace
 from facespace.phrases import counted
-from facespace.report.assets import COARSE, encode_picture
-from facespace.report.charts import MOST_KEYS, series_color
 from facespace.report.document import Explorer, Numbers, Section, Text, Unsupported
 from facespace.report.options import Options
-from facespace.report.sampling import evenly_spaced, reduced, sampling_note
+from facespace.report.render.assets import COARSE, encode_picture
+from facespace.report.render.charts import MOST_KEYS, series_color
+from facespace.report.sampling import reduced, sampling_note
 from facespace.report.study import Study
 
 if TYPE_CHECKING:

@@ -3,21 +3,21 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from facespace.arrays import Indices
+from facespace.arrays import Indices, evenly_spaced
 from facespace.faces.faceset import FaceSet
 from facespace.phrases import counted
 from facespace.report.document import (
     Block,
-    Gallery,
     Heading,
     Note,
     Numbers,
     Picture,
+    PictureSet,
+    ResultTable,
     Section,
-    Table,
     Text,
 )
-from facespace.report.sampling import evenly_spaced, sampling_note
+from facespace.report.sampling import sampling_note
 from facespace.report.study import Study
 
 MOST_IN_MONTAGE = 400
@@ -46,7 +46,7 @@ def build(study: Study) -> Section:
                 f"(white): one point in a space of {values:,} dimensions. Together the faces are "
                 f"a data matrix of {count:,} by {values:,} numbers."
             ),
-            Gallery(
+            PictureSet(
                 "The faces, with the numbers they have throughout.",
                 pictures,
                 size="small" if count > 24 else "medium" if count > 4 else "large",
@@ -73,8 +73,8 @@ def build(study: Study) -> Section:
 
 def _short_table(
     name: str, caption: str, header: list[str], rows: Sequence[Sequence[object]]
-) -> Table:
-    return Table(name, caption, header, rows, shown=range(min(len(rows), ROWS_ON_PAGE)))
+) -> ResultTable:
+    return ResultTable(name, caption, header, rows, shown=range(min(len(rows), ROWS_ON_PAGE)))
 
 
 def _names(faces: FaceSet, drawn: Indices) -> list[Block]:
@@ -109,7 +109,7 @@ def _skipped(faces: FaceSet) -> list[Block]:
         return [Note("No image was skipped.")]
     rows = [(skipped.name, skipped.reason) for skipped in faces.skipped]
     caption = f"{counted(len(rows), 'file')} could not be used."
-    return [Heading("What was skipped"), Table("skipped", caption, ["Name", "Reason"], rows)]
+    return [Heading("What was skipped"), ResultTable("skipped", caption, ["Name", "Reason"], rows)]
 
 
 def _duplicates(faces: FaceSet) -> list[Block]:

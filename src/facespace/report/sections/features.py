@@ -5,25 +5,25 @@ from typing import Any
 import numpy as np
 
 from facespace.evaluation.limits import FOLDS
-from facespace.evaluation.recipe import DEFAULT_VARIANCE
+from facespace.evaluation.pipeline import DEFAULT_VARIANCE
 from facespace.faces.faceset import FaceSet
 from facespace.imaging.montage import stretch
-from facespace.linear.discriminant import DEFAULT_SHRINKAGE, fit_discriminant, label_codes
+from facespace.linear.fisher import DEFAULT_SHRINKAGE, fit_discriminant, label_codes
 from facespace.phrases import counted
-from facespace.report.comparison import NEIGHBORS, Comparison, Entry, compare
+from facespace.report.comparison import NEIGHBORS, Comparison, FeatureResult, compare
 from facespace.report.document import (
     Axis,
     Block,
-    Gallery,
     Heading,
     Histogram,
     Note,
     Numbers,
     Picture,
+    PictureSet,
+    ResultTable,
     Scatter,
     Section,
     Series,
-    Table,
     Text,
 )
 from facespace.report.sampling import sampling_note
@@ -100,18 +100,18 @@ def _split(faces: FaceSet) -> tuple[str, str]:
     return "loo", "Each face in turn is left out and tested against all the others."
 
 
-def _count(entry: Entry) -> str:
+def _count(entry: FeatureResult) -> str:
     return f"{entry.held_out[0].sum():,g}"
 
 
-def _counts(entry: Entry) -> dict[str, Any]:
+def _counts(entry: FeatureResult) -> dict[str, Any]:
     counts = dict(zip(VOTES, entry.held_out.sum(axis=1), strict=False))
     if entry.fitted_on_all is not None:
         counts["fitted_on_all"] = dict(zip(VOTES, entry.fitted_on_all.sum(axis=1), strict=True))
     return counts
 
 
-def _overview(entries: list[Entry]) -> Table:
+def _overview(entries: list[FeatureResult]) -> ResultTable:
     header = ["Features", "Values", *VOTES, *(f"{vote}, fitted on all" for vote in VOTES)]
     rows: list[list[Any]] = []
     for entry in entries:
@@ -119,7 +119,7 @@ def _overview(entries: list[Entry]) -> Table:
         row = [entry.name, entry.values, *entry.held_out.mean(axis=1), *on_all]
         rows.append(row + [None] * (len(header) - len(row)))
     top = max(row[2] for row in rows)
-    return Table(
+    return ResultTable(
         "methods",
         "Accuracy of each kind of features. Sizes are width by height, and PCA keeps the given "
         "share of the variance. The last two columns are not held-out scores.",
@@ -133,7 +133,7 @@ def _overview(entries: list[Entry]) -> Table:
 def _differences(results: Comparison, total: int) -> list[Block]:
     plain, singular, fisher = results.eigen[DEFAULT_VARIANCE], results.singular, results.fisher[-1]
 
-    def both(entry: Entry) -> str:
+    def both(entry: FeatureResult) -> str:
         on_all = _counts(entry)["fitted_on_all"][VOTES[0]]
         return f"{on_all:,} right when fitted on all and {_count(entry)} when held out"
 
@@ -166,7 +166,7 @@ def _random(results: Comparison) -> list[Block]:
             f"{first.max():,} faces right with 1-NN, {first.mean():,.1f} on average, where PCA "
             f"gets {_count(pca)}."
         ),
-        Table(
+        ResultTable(
             "random",
             "Accuracy of each draw.",
             ["Draw", *VOTES],
@@ -176,7 +176,7 @@ def _random(results: Comparison) -> list[Block]:
     ]
 
 
-def _per_label(faces: FaceSet, entries: list[Entry]) -> list[Block]:
+def _per_label(faces: FaceSet, entries: list[FeatureResult]) -> list[Block]:
     labels, codes = list(dict.fromkeys(faces.labels)), label_codes(faces.labels)
     one, _ = label_nouns(faces)
     sizes = np.bincount(codes)
@@ -188,14 +188,14 @@ def _per_label(faces: FaceSet, entries: list[Entry]) -> list[Block]:
             formats = dict.fromkeys(labels, ".1%")
             caption = f"Held-out accuracy for each {one}, with {vote}."
             name = f"per_label_{NEIGHBORS[at]}nn"
-            blocks.append(Table(name, caption, ["Features", *labels], rows, formats=formats))
+            blocks.append(ResultTable(name, caption, ["Features", *labels], rows, formats=formats))
         return blocks
     long = [
         (entry.name, label, sizes[code], *[*(each[code] for each in votes), None][: len(VOTES)])
         for entry, votes in zip(entries, shares, strict=True)
         for code, label in enumerate(labels)
     ]
-    table = Table(
+    table = ResultTable(
         "per_label",
         f"For each kind of features, the {one} on whom 1-NN does worst, if it errs at all.",
         ["Features", one.capitalize(), "Faces", *VOTES],
@@ -248,7 +248,7 @@ def _fisherfaces(faces: FaceSet, seed: int) -> list[Block]:
             f"scatter within labels by {DEFAULT_SHRINKAGE:.0%} toward a sphere keeps the axes "
             "from fitting noise."
         ),
-        Gallery("The Fisherfaces, each scaled to run from 0 to 255.", pictures),
+        PictureSet("The Fisherfaces, each scaled to run from 0 to 255.", pictures),
         *sampling_note(len(pictures), space.components, "Fisherfaces"),
         chart,
     ]

@@ -4,16 +4,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from facespace.arrays import Array, Floats, Pixels
+from facespace.arrays import Array, Floats, Pixels, evenly_spaced
 from facespace.faces.sample import SAMPLE_ORIGIN
 from facespace.imaging.montage import stretch
+from facespace.models.axes import Direction, group_direction, group_means
 from facespace.phrases import counted, joined
-from facespace.report.contrast import Divide, Plane
 from facespace.report.document import (
     Axis,
     Block,
     Chart,
-    Gallery,
     Grid,
     Guide,
     Heading,
@@ -21,15 +20,15 @@ from facespace.report.document import (
     Note,
     Numbers,
     Picture,
+    PictureSet,
+    ResultTable,
     Scatter,
     Section,
     Series,
-    Table,
     Text,
     Unsupported,
 )
-from facespace.report.groupings import Grouping, groupings
-from facespace.report.sampling import evenly_spaced
+from facespace.report.groupings import DiscriminantPlane, Grouping, groupings
 from facespace.report.scoring import accuracy_table, duplicates_note, needing_variety
 from facespace.report.study import Study
 
@@ -67,28 +66,32 @@ def build(study: Study) -> Section:
 def _renamed(block: Block, suffix: str) -> Block:
     if isinstance(block, Numbers):
         return Numbers({key + suffix: value for key, value in block.values.items()})
-    return replace(block, name=block.name + suffix) if isinstance(block, Table | Chart) else block
+    return (
+        replace(block, name=block.name + suffix)
+        if isinstance(block, ResultTable | Chart)
+        else block
+    )
 
 
 def _blocks(grouping: Grouping) -> list[Block]:
     train = grouping.study.train
-    divide = Divide.fit(train.rows, grouping.sides(train))
+    direction = group_direction(train.rows, grouping.sides(train))
     try:
-        plane = Plane(grouping)
+        plane = DiscriminantPlane(grouping)
     except Unsupported as needs:
-        placed = _place(grouping.study, divide, None)
+        placed = _place(grouping.study, direction, None)
         middle: list[Block] = [Note(f"Shape and appearance are left out. They need {needs}.")]
     else:
-        placed = _place(grouping.study, divide, plane)
+        placed = _place(grouping.study, direction, plane)
         middle = _shape_and_appearance(grouping, plane, placed)
-    return [*_fisher_face(grouping, divide), *middle, *_unlabeled(grouping, placed)]
+    return [*_fisher_face(grouping, direction), *middle, *_unlabeled(grouping, placed)]
 
 
-def _fisher_face(grouping: Grouping, divide: Divide) -> list[Block]:
+def _fisher_face(grouping: Grouping, direction: Direction) -> list[Block]:
     study, (low, high) = grouping.study, grouping.names
     train, test = study.train, study.test
     taught, truth = grouping.sides(train), grouping.sides(test)
-    fitted, scores = divide.scores(train.rows), divide.scores(test.rows)
+    fitted, scores = direction.scores(train.rows), direction.scores(test.rows)
     right = (scores > 0) == truth
     blind = truth == (taught.mean() > 0.5)
     verdict = "" if right.sum() > blind.sum() else ", so raw pixels do no better here"
@@ -96,7 +99,8 @@ def _fisher_face(grouping: Grouping, divide: Divide) -> list[Block]:
     whose = f", which show {people} other {'person' if people == 1 else 'people'}" * (
         people < len(test)
     )
-    rows = {low: divide.means[0], high: divide.means[1], "Fisher face": stretch(divide.axis.basis)}
+    means = group_means(train.rows, taught)
+    rows = {low: means[0], high: means[1], "Fisher face": stretch(direction.weights)}
     is_sample = study.faces.photos.origin == SAMPLE_ORIGIN
     both = np.concatenate([fitted, scores])
     across = Axis("Score on the Fisher face", low=both.min(), high=both.max())
@@ -117,7 +121,7 @@ def _fisher_face(grouping: Grouping, divide: Divide) -> list[Block]:
         ),
         *[Note(MODEL_LABELLED)] * (grouping.column is not None and is_sample),
         *duplicates_note(study.faces, [study.parts]),
-        Gallery(
+        PictureSet(
             "The two mean faces and the Fisher face. Being bright where it is light counts toward "
             f"\u201c{high}\u201d, and where it is dark, toward \u201c{low}\u201d.",
             [Picture(row.reshape(train.shape), caption) for caption, row in rows.items()],
@@ -137,7 +141,9 @@ def _fisher_face(grouping: Grouping, divide: Divide) -> list[Block]:
     ]
 
 
-def _shape_and_appearance(grouping: Grouping, plane: Plane, placed: list[Placed]) -> list[Block]:
+def _shape_and_appearance(
+    grouping: Grouping, plane: DiscriminantPlane, placed: list[Placed]
+) -> list[Block]:
     low, high = grouping.names
     taught, truth = grouping.sides(plane.study.train), grouping.sides(plane.study.test)
     scores = {"Shape": plane.test[:, 0], "Appearance": plane.test[:, 1], "Both": plane.test.sum(1)}
@@ -181,12 +187,12 @@ def _shape_and_appearance(grouping: Grouping, plane: Plane, placed: list[Placed]
     ]
 
 
-def _place(study: Study, divide: Divide, plane: Plane | None) -> list[Placed]:
+def _place(study: Study, direction: Direction, plane: DiscriminantPlane | None) -> list[Placed]:
     placed: list[Placed] = []
     for faces in filter(None, [study.faces.filter(label=""), study.unlabeled]):
         some = faces[evenly_spaced(len(faces), MOST_PLACED)]
         places = plane.place(some) if plane else np.full((len(some), 2), np.nan)
-        placed += map(Placed, some.names, some.images, divide.scores(some.rows), places)
+        placed += map(Placed, some.names, some.images, direction.scores(some.rows), places)
     return placed
 
 
@@ -209,8 +215,8 @@ def _unlabeled(grouping: Grouping, placed: list[Placed]) -> list[Block]:
             f"These took no part in any fit. Of {counted(len(placed), 'such face')}, the Fisher "
             f"face puts {tally}. A score near 0 is no more than a toss-up."
         ),
-        Gallery("Each with its score on the Fisher face.", pictures[:MOST_PLACED_DRAWN]),
-        Table(
+        PictureSet("Each with its score on the Fisher face.", pictures[:MOST_PLACED_DRAWN]),
+        ResultTable(
             "unlabeled",
             "Where they fall. Shape and appearance need landmarks like the other faces'.",
             header,

@@ -5,27 +5,27 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from facespace.arrays import Array, Floats, Indices
+from facespace.arrays import Array, Floats, Indices, evenly_spaced
 from facespace.faces.faceset import FaceSet
 from facespace.linear.products import centered_gram
 from facespace.linear.subspace import Subspace
-from facespace.report.charts import ALWAYS_WRITTEN, MOST_KEYS
 from facespace.report.document import (
     Axis,
     Block,
-    Gallery,
     Grid,
     Heading,
     Numbers,
     Picture,
+    PictureSet,
+    ResultTable,
     Scatter,
     Section,
     Series,
-    Table,
     Text,
     Unsupported,
 )
-from facespace.report.sampling import evenly_spaced, sampling_note
+from facespace.report.render.charts import ALWAYS_WRITTEN, MOST_KEYS
+from facespace.report.sampling import MOST_DRAWN, sampling_note
 from facespace.report.study import Study
 
 MOST_ON_MAP = 1000
@@ -102,7 +102,7 @@ def _without_label(study: Study, space: Subspace) -> Iterator[Series]:
     blank = np.setdiff1d(np.arange(len(study.faces)), study.labeled_indices)
     for name, faces in ("No label", study.faces[blank]), ("Unlabeled", study.unlabeled):
         if faces:
-            few = faces[evenly_spaced(len(faces))]
+            few = faces[evenly_spaced(len(faces), MOST_DRAWN)]
             x, y = space.project(few.rows).T
             yield Series(name, x, y, mark="diamond", texts=few.names, thumbnails=few.images)
 
@@ -117,7 +117,7 @@ def _charts(chart: Map, series: list[Series], shares: Floats) -> list[Block]:
         numbered = [replace(one, thumbnails=None) for one in series]
         caption = "The same map, with the number of each face."
         blocks.append(Scatter("numbers", caption, x, y, numbered, equal=True))
-    places = Table(
+    places = ResultTable(
         "places",
         "Where each face lies.",
         ["Face", "Name", "Score 1", "Score 2"],
@@ -235,6 +235,6 @@ def _pairs(chart: Map, pairs: Indices, name: str, caption: str) -> list[Block]:
     pictures = [Picture(chart.faces.images[i], str(numbers[i])) for i in chart.pairs[pairs].flat]
     formats = {"On the map": ",.1f", "In pixels": ",.1f"}
     return [
-        Gallery(f"{caption}, each face taken once.", pictures, together=2),
-        Table(name, "Their distances.", PAIR_HEADER, rows, formats=formats),
+        PictureSet(f"{caption}, each face taken once.", pictures, together=2),
+        ResultTable(name, "Their distances.", PAIR_HEADER, rows, formats=formats),
     ]

@@ -9,11 +9,11 @@ from facespace.report.document import (
     Axis,
     Bars,
     Block,
-    Gallery,
     Heading,
     Numbers,
     Picture,
-    Table,
+    PictureSet,
+    ResultTable,
     Text,
 )
 from facespace.report.study import Study
@@ -42,12 +42,12 @@ def blocks(study: Study, space: Subspace) -> list[Block]:
             f"size is {scores[largest]:+,.1f}, on eigenface {largest + 1}. Adding up "
             f"{counted(len(scores), 'term')} leaves a squared error of {error:,.2f} per pixel."
         ),
-        Gallery(
+        PictureSet(
             "The first terms of the sum: the mean, then eigenfaces e1, e2, ... times their "
             "coefficients.",
             [Picture(space.mean.reshape(shape), "mean"), *terms],
         ),
-        Gallery(
+        PictureSet(
             "The face and the whole sum.",
             [Picture(image, name), Picture(again, f"from {counted(len(scores), 'coefficient')}")],
             size="large",
@@ -61,7 +61,7 @@ def blocks(study: Study, space: Subspace) -> list[Block]:
             [str(number) for number in numbers[:MOST_BARS]],
             {"Coefficient": scores[:MOST_BARS]},
         ),
-        Table(
+        ResultTable(
             "coefficients",
             "Its coefficients, also in standard deviations of all the faces' scores.",
             ["Eigenface", "Coefficient", "In deviations"],

@@ -2,32 +2,32 @@
 
 import numpy as np
 
-from facespace.arrays import Array, Indices
+from facespace.arrays import Array, Indices, evenly_spaced
 from facespace.evaluation.classifiers import HIDDEN_UNITS
-from facespace.evaluation.recipe import CLASSIFIERS, Recipe
-from facespace.evaluation.trials import Guesses, try_recipes
+from facespace.evaluation.pipeline import CLASSIFIERS, Pipeline
+from facespace.evaluation.trials import Guesses, try_pipelines
 from facespace.faces.faceset import FaceSet
 from facespace.faces.splits import Fold
-from facespace.linear.discriminant import label_codes
-from facespace.linear.wanted import components_for
+from facespace.linear.fisher import label_codes
+from facespace.linear.pca.axis_count import components_for
 from facespace.phrases import counted
 from facespace.report.document import (
     Axis,
     Block,
-    Gallery,
     Guide,
     Heading,
     Lines,
     Note,
     Numbers,
     Picture,
+    PictureSet,
+    ResultTable,
     Section,
     Series,
-    Table,
     Text,
     Unsupported,
 )
-from facespace.report.sampling import MOST_DRAWN, component_steps, evenly_spaced, sampling_note
+from facespace.report.sampling import MOST_DRAWN, component_steps, sampling_note
 from facespace.report.scoring import (
     accuracy_table,
     duplicates_note,
@@ -54,15 +54,15 @@ def build(study: Study) -> Section:
     largest = min(space.components, len(fold[0]) - 1)
     usual = components_for(space.variances, space.total_variance, SHARE)
     chosen = min(study.options.components or usual, largest)
-    curve = {k: Recipe(method="eigen", components=k) for k in component_steps(largest)}
+    curve = {k: Pipeline(method="eigen", components=k) for k in component_steps(largest)}
     classifiers = {
-        name: Recipe(method="eigen", components=chosen, classifier=name, seed=study.options.seed)
+        name: Pipeline(method="eigen", components=chosen, classifier=name, seed=study.options.seed)
         for name in ("knn", "mlp", "svm")
     }
-    pixels = Recipe(method="pixels")
-    recipes = dict.fromkeys([*curve.values(), *classifiers.values(), pixels])
-    guesses = try_recipes(faces.rows, codes, [fold], list(recipes))
-    right = {recipe: each.right(codes) for recipe, each in guesses.items()}
+    pixels = Pipeline(method="pixels")
+    pipelines = dict.fromkeys([*curve.values(), *classifiers.values(), pixels])
+    guesses = try_pipelines(faces.rows, codes, [fold], list(pipelines))
+    right = {pipeline: each.right(codes) for pipeline, each in guesses.items()}
     hits = right[classifiers["knn"]]
     left_out = len(faces) < sum(map(len, study.parts))
     return Section(
@@ -78,7 +78,7 @@ def build(study: Study) -> Section:
             *[Note(f"This section uses {len(faces):,} of the {len(study.faces):,} faces.")]
             * left_out,
             *duplicates_note(faces, [fold]),
-            *_curve({k: right[recipe] for k, recipe in curve.items()}, right[pixels]),
+            *_curve({k: right[pipeline] for k, pipeline in curve.items()}, right[pixels]),
             *_matches(faces, guesses[classifiers["knn"]], hits, chosen),
             Heading("Other classifiers"),
             Text(
@@ -126,7 +126,7 @@ def _curve(right: dict[int, Array], pixels: Array) -> list[Block]:
             [Series("Nearest neighbor", counts, shares)],
             guides=[Guide("All pixels", y=pixels.mean())],
         ),
-        Table(
+        ResultTable(
             "accuracy",
             "The same in numbers.",
             ["Eigenfaces", "Correct", "Of", "Accuracy"],
@@ -151,7 +151,7 @@ def _matches(faces: FaceSet, guesses: Guesses, right: Array, components: int) ->
     mistakes = len(right) - int(right.sum())
     return [
         Heading("Each face beside its match"),
-        Gallery(
+        PictureSet(
             f"Each held-out face (left) and the nearest training face (right) on "
             f"{counted(components, 'eigenface')}. "
             + ("Mistakes come first and are marked." if mistakes else "All are right."),
@@ -160,7 +160,7 @@ def _matches(faces: FaceSet, guesses: Guesses, right: Array, components: int) ->
             together=2,
         ),
         *sampling_note(len(pictures) // 2, len(pairs), "held-out faces"),
-        Table(
+        ResultTable(
             "matches",
             "The mistakes." if 0 < mistakes <= 20 else "The first of these pairs.",
             ["Held-out face", "Label", "Nearest face", "Its label"],
@@ -173,16 +173,16 @@ def _matches(faces: FaceSet, guesses: Guesses, right: Array, components: int) ->
 def _by_labels(faces: FaceSet, codes: Indices, fold: Fold, largest: int) -> list[Block]:
     everyone = int(codes.max()) + 1
     counts = [k for k in COMPONENTS_BY_LABELS if k <= largest] or [largest]
-    recipes = [Recipe(method="eigen", components=k) for k in counts]
+    pipelines = [Pipeline(method="eigen", components=k) for k in counts]
     results = {}
     for size in [*(step for step in LABEL_STEPS if step < everyone), everyone]:
         members = np.flatnonzero(codes < size)
         train, test = (np.flatnonzero(np.isin(members, part)) for part in fold)
         if len(train) > 1 and len(test):
-            guesses = try_recipes(
-                faces.rows.take(members), codes[members], [(train, test)], recipes
+            guesses = try_pipelines(
+                faces.rows.take(members), codes[members], [(train, test)], pipelines
             )
-            results[size] = [guesses[recipe].right(codes[members]) for recipe in recipes]
+            results[size] = [guesses[pipeline].right(codes[members]) for pipeline in pipelines]
     if len(results) < 2:
         return []
     _, many = label_nouns(faces)
@@ -210,7 +210,7 @@ def _by_labels(faces: FaceSet, codes: Indices, fold: Fold, largest: int) -> list
                 if at in (0, shown)
             ],
         ),
-        Table(
+        ResultTable(
             "people",
             "Held-out faces recognized, by the number of eigenfaces k.",
             [many.capitalize(), "Held out", *(f"k = {k}" for k in counts)],

@@ -13,15 +13,15 @@ from facespace.phrases import counted
 from facespace.report.document import (
     Axis,
     Block,
-    Gallery,
     Heading,
     Lines,
     Note,
     Numbers,
     Picture,
+    PictureSet,
+    ResultTable,
     Section,
     Series,
-    Table,
     Text,
 )
 from facespace.report.sampling import component_steps
@@ -54,7 +54,7 @@ def build(study: Study) -> Section:
                 f"models of shape and appearance are fitted on {len(train):,} training faces."
             ),
             *_left_out(study),
-            Gallery(
+            PictureSet(
                 "One face's landmarks, and the mean of all with the triangles that warps use.",
                 examples,
                 size="large",
@@ -123,7 +123,7 @@ def _eigen_warpings(model: AppearanceModel) -> list[Block]:
             "landmarks at once, and is easiest to read when added to the mean shape. Those drawn "
             f"here hold {shares.sum():.1%} of the variance of the shapes. {pose}"
         ),
-        Gallery(
+        PictureSet(
             f"The mean shape minus and plus {DEVIATIONS} standard deviations (SD) of each "
             "eigen-warping, with its share of the variance. Orange lines lead from the mean.",
             pictures,
@@ -154,7 +154,7 @@ def _held_out(study: Study, model: AppearanceModel) -> list[Block]:
             Axis("Distance in pixels", low=0),
             [Series("Held-out faces", counts[1:], distances[1:])],
         ),
-        Table(
+        ResultTable(
             "errors",
             "The same distances, with the share of the training shapes' variance that is kept.",
             ["k", "Distance", "Variance kept"],

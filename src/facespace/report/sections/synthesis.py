@@ -2,7 +2,7 @@
 
 from facespace.arrays import to_uint8
 from facespace.phrases import counted
-from facespace.report.document import Gallery, Note, Numbers, Picture, Section, Text
+from facespace.report.document import Note, Numbers, Picture, PictureSet, Section, Text
 from facespace.report.sections.shape import FEW_COMPONENTS
 from facespace.report.study import Study
 
@@ -24,7 +24,7 @@ def build(study: Study) -> Section:
                 f"{counted(appearances.components, 'shape-free eigenface')}. The appearance that "
                 "they give is warped onto the shape that they give."
             ),
-            Gallery(
+            PictureSet(
                 f"{COUNT} random faces, from seed {seed}.",
                 [Picture(face) for face in faces],
                 size="large",

@@ -1,0 +1,1 @@
+"""Landmarks: what they mean, their files, and finding them in photos."""

@@ -1,0 +1,161 @@
+"""Find the faces in a photo, and 468 points on each."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from facespace.arrays import Pixels, Points, to_uint8
+from facespace.landmarks.detection.face_mesh import eye_centers
+from facespace.landmarks.detection.inference import MESH_MARGIN, mark, propose
+from facespace.landmarks.detection.views import Pyramid, View
+
+_LEAST_SCORE = 0.5
+_SURE_SCORE = 0.9999
+# The detector sees faces down to about this share of its view; smaller ones need tiles.
+_SMALLEST_SHARE = 0.15
+_TILE_SHARE = 0.4
+_TILE_LEVELS = 2
+_SMALLEST_TILE = 150
+# Behind faces that are all this large, the smallest tiles take most of the time for little.
+_PORTRAIT_SHARE = 0.3
+_SMALLEST_FACE = 14
+# Enlarged, a few pixels of noise often look like a face.
+_SMALLEST_PHOTO = 28
+
+
+@dataclass(frozen=True, eq=False)
+class Face:
+    """A found face: its (468, 2) mesh, the mesh's (x, y, width, height), and a confidence."""
+
+    points: Points
+    box: tuple[float, float, float, float]
+    score: float
+
+
+def find_face(pixels: Pixels) -> Face | None:
+    """The large central face of a gray or RGB photo. Quicker than finding them all."""
+    return next(iter(find_faces(pixels, small=False)), None)
+
+
+def find_faces(pixels: Pixels, *, small: bool = True) -> list[Face]:
+    """Every face in a gray or RGB photo, the large central one first.
+
+    Without `small`, smaller faces are sought only as long as none has been found.
+    """
+    if min(pixels.shape[:2]) < _SMALLEST_PHOTO:
+        return []
+    photo = Pyramid(pixels)
+    faces = _look(photo, [photo.whole(1.25)], [])
+    for side in _tile_sides(photo):
+        if faces and not small:
+            break
+        faces = _look(photo, _tiles(photo, side), faces)
+        if faces and min(face.box[3] for face in faces) > _PORTRAIT_SHARE * photo.whole().side:
+            break
+    for other, view in () if faces else _retries(pixels, photo):
+        if faces := _look(other, [view], []):
+            break
+    return sorted(faces, key=lambda face: -_prominence(face, photo.whole()))
+
+
+def _tile_sides(photo: Pyramid) -> Iterator[float]:
+    previous = photo.whole().side
+    for _ in range(_TILE_LEVELS):
+        side = max(_TILE_SHARE * previous, _SMALLEST_TILE)
+        if side < 0.8 * previous:
+            yield side
+        previous = side
+
+
+def _tiles(photo: Pyramid, side: float) -> Iterator[View]:
+    """Views that overlap by the size of the smallest face that the next larger views show."""
+    step = side * (1 - _SMALLEST_SHARE / _TILE_SHARE)
+    xs, ys = (
+        np.linspace(side / 2, length - side / 2, math.ceil((length - side) / step) + 1)
+        if length > side
+        else [length / 2]
+        for length in (photo.width, photo.height)
+    )
+    yield from (View(x, y, side) for y in ys for x in xs)
+
+
+def _retries(pixels: Pixels, photo: Pyramid) -> Iterator[tuple[Pyramid, View]]:
+    """Other looks at a photo: tight crops, dark ones, and ones on their side or head."""
+    on_gray = Pyramid(pixels, outside=110)
+    for margin in (1.7, 1.0, 2.3):
+        yield on_gray, photo.whole(margin)
+    brightened = Pyramid(_brightened(pixels))
+    for margin in (1.25, 1.7):
+        yield brightened, photo.whole(margin)
+    for quarter_turns in (1, 3, 2):
+        yield photo, photo.whole(1.1, quarter_turns * math.pi / 2)
+
+
+def _brightened(pixels: Pixels) -> Pixels:
+    """The photo with its gray levels spread evenly."""
+    gray = to_uint8(pixels)
+    return cv2.equalizeHist(cv2.cvtColor(gray, cv2.COLOR_RGB2GRAY) if gray.ndim == 3 else gray)
+
+
+def _look(photo: Pyramid, views: Iterable[View], known: list[Face]) -> list[Face]:
+    """The known faces and any others that the views show."""
+    faces = list(known)
+    for view in views:
+        for proposal in propose(photo, view, _LEAST_SCORE):
+            if _is_new(proposal.x, proposal.y, faces) and (face := _confirm(photo, proposal)):
+                x, y, width, height = face.box
+                if _is_new(x + width / 2, y + height / 2, faces):
+                    faces.append(face)
+    return faces
+
+
+def _is_new(x: float, y: float, faces: list[Face]) -> bool:
+    boxes = (face.box for face in faces)
+    return not any(0 <= x - left <= w and 0 <= y - top <= h for left, top, w, h in boxes)
+
+
+def _confirm(photo: Pyramid, proposal: View) -> Face | None:
+    """The proposed face, if Face Mesh agrees that there is one."""
+    if proposal.side < MESH_MARGIN * _SMALLEST_FACE:
+        return None
+    face = _marked(photo, proposal)
+    if face is None or face.score > _SURE_SCORE:
+        return face
+    # Both networks take an upside-down face for a poor upright one.
+    view = _view_of(face.points)
+    turned = _marked(photo, view._replace(angle=view.angle + math.pi))
+    if turned is None or turned.score <= _SURE_SCORE:
+        return face
+    # Its view came from a wrong mesh, so it takes longer to settle.
+    return _marked(photo, _view_of(turned.points))
+
+
+def _marked(photo: Pyramid, view: View) -> Face | None:
+    """Mark the face, then again in the view that its own mesh gives, which is steadier."""
+    points, score = mark(photo, view)
+    if score > _LEAST_SCORE:
+        points, score = mark(photo, _view_of(points))
+    if score <= _LEAST_SCORE:
+        return None
+    (left, top), (width, height) = points.min(axis=0).tolist(), np.ptp(points, axis=0).tolist()
+    return Face(points, (left, top, width, height), score)
+
+
+def _view_of(points: Points) -> View:
+    across, down = np.diff(eye_centers(points), axis=0)[0]
+    angle = math.atan2(down, across)
+    turn = View(0, 0, 1, angle).matrix()[:, :2]
+    upright = points @ turn
+    low, high = upright.min(axis=0), upright.max(axis=0)
+    x, y = turn @ (low + high) / 2
+    return View(x, y, MESH_MARGIN * float((high - low).max()), angle)
+
+
+def _prominence(face: Face, whole: View) -> float:
+    """Size, discounted by distance from the center: a face at the edge counts half."""
+    x, y, width, height = face.box
+    offset = math.hypot(x + width / 2 - whole.x, y + height / 2 - whole.y) / whole.side
+    return max(width, height) / (1 + 2 * offset)

@@ -1,0 +1,145 @@
+"""What the points of a set of landmarks mean. A scheme is known by its count and by its shape."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from facespace.arrays import Indices, Points, evenly_spaced
+from facespace.errors import FacespaceError
+from facespace.imaging.similarity import misfit, procrustes_mean
+from facespace.landmarks.detection import face_mesh
+from facespace.landmarks.formats.record import Line
+
+# Heads turned by 45 degrees stay below this, and points in another order lie far above it.
+MOST_MISFIT = 0.5
+_SHAPES_FOR_MEAN = 25
+
+
+@dataclass(frozen=True, eq=False)
+class Scheme:
+    """The meaning of p landmarks. One that is not well known has only a mean shape and lines.
+
+    `eyes` holds, for each eye, the points that center on its pupil. `regions` holds the points
+    that trace a part of the head, in order. `forehead` is for a scheme that stops short of the
+    hairline: a point high on the midline, the chin, and how much to add as a share of their
+    distance.
+    """
+
+    name: str
+    mean_shape: Points
+    lines: tuple[Line, ...] = ()
+    eyes: Indices | None = None
+    listed_twins: Indices | None = None
+    regions: Mapping[str, list[int]] = field(default_factory=dict)
+    forehead: tuple[int, int, float] | None = None
+
+    def __str__(self) -> str:
+        return self.name
+
+    def __len__(self) -> int:
+        return len(self.mean_shape)
+
+    def fits(self, shape: Points) -> bool:
+        """Whether a (p, 2) shape has this scheme's points, in its order."""
+        return len(shape) == len(self) and misfit(shape, self.mean_shape) < MOST_MISFIT
+
+    def matches(self, other: "Scheme") -> bool:
+        """Whether landmarks of the two schemes can be used together."""
+        return self is other or self.fits(other.mean_shape)
+
+    @cached_property
+    def twins(self) -> Indices:
+        """For each point the number of its mirror twin; a point on the midline is its own."""
+        from facespace.landmarks.twins import match_twins
+
+        return match_twins(self.mean_shape) if self.listed_twins is None else self.listed_twins
+
+
+def scheme_of(shapes: Points, lines: tuple[Line, ...] = ()) -> Scheme:
+    """The well-known scheme that a (p, 2) shape or (n, p, 2) shapes fit, or else their own."""
+    mean = shapes
+    if shapes.ndim == 3:
+        mean = shapes[0]
+        with suppress(FacespaceError):
+            mean = procrustes_mean(shapes[evenly_spaced(len(shapes), _SHAPES_FOR_MEAN)])
+    if len(mean) in _KNOWN and (known := _KNOWN[len(mean)]()).fits(mean):
+        return known
+    return Scheme(f"{len(mean)} given points", mean, lines)
+
+
+@cache
+def mesh_scheme() -> Scheme:
+    """The 92 points that facespace keeps of the face mesh."""
+    in_eye = face_mesh.eye_centers(np.eye(len(face_mesh.TEMPLATE))[:, face_mesh.KEPT]) > 0
+    return Scheme(
+        "92 found points",
+        face_mesh.TEMPLATE[face_mesh.KEPT],
+        eyes=np.nonzero(in_eye)[1].reshape(2, -1),
+        listed_twins=face_mesh.MIRRORED,
+        forehead=(0, 11, 0.11),
+    )
+
+
+# fmt: off
+@cache
+def webmorph_scheme() -> Scheme:
+    """The 189 points of WebMorph and PsychoMorph, which take in hairline, ears and neck."""
+    from facespace.landmarks.formats.files import read_landmarks
+
+    mean = read_landmarks(Path(__file__).with_name("webmorph.tem"))
+    twins = _twins(
+        189,
+        [(0, 1, 1), (2, 10, 1), (3, 17, 7), (18, 27, 5), (28, 33, 3), (34, 43, 5), (44, 49, 3),
+         (71, 82, 6), (83, 86, 2), (87, 93, 3), (94, 98, 2), (99, 103, 2), (104, 108, 2),
+         (125, 133, 4), (134, 144, 5), (145, 157, 6), (176, 178, 1), (179, 182, 2), (183, 184, 1)],
+        [(50, 56, 5), (61, 66, 5), (109, 112, 3), (115, 120, 5), (158, 161, 3), (164, 167, 3),
+         (170, 172, 2), (185, 187, 2)],
+    )
+    face = [109, *range(134, 145), 112, 187, 113, 188, 114, *range(133, 124, -1), 111, 186, 110,
+            185]
+    return Scheme(
+        "WebMorph's 189 points", mean.points, mean.lines, np.array([[0], [1]]), twins,
+        {"face": face},
+    )
+
+
+@cache
+def ibug_scheme() -> Scheme:
+    """The 68 points of iBUG, dlib and OpenFace. Each has its like in the face mesh."""
+    in_mesh = [
+        127, 234, 93, 58, 172, 136, 149, 148, 152, 377, 378, 365, 397, 288, 323, 454, 356,
+        70, 63, 105, 66, 107, 336, 296, 334, 293, 300, 168, 197, 5, 4, 98, 97, 2, 326, 327,
+        33, 160, 158, 133, 153, 144, 362, 385, 387, 263, 373, 380,
+        61, 39, 37, 0, 267, 269, 291, 405, 314, 17, 84, 181, 78, 82, 13, 312, 308, 317, 14, 87,
+    ]
+    ends = [0, 17, 22, 27, 31, 36, 42, 48, 60, 68]
+    lines = tuple(Line(first >= 36, tuple(range(first, end))) for first, end in pairwise(ends))
+    twins = _twins(
+        68,
+        [(0, 16, 8), (17, 26, 5), (31, 35, 2), (36, 45, 4), (40, 47, 2), (48, 54, 3), (55, 59, 2),
+         (60, 64, 2), (65, 67, 1)],
+        [],
+    )
+    return Scheme(
+        "iBUG's 68 points", face_mesh.TEMPLATE[in_mesh], lines, np.arange(36, 48).reshape(2, 6),
+        twins, forehead=(27, 8, 0.32),
+    )
+# fmt: on
+
+
+_KNOWN: dict[int, Callable[[], Scheme]] = {92: mesh_scheme, 189: webmorph_scheme, 68: ibug_scheme}
+
+
+def _twins(count: int, mirrored: list[tuple[int, ...]], parallel: list[tuple[int, ...]]) -> Indices:
+    """From (first point, its twin, pairs) of runs whose twins count down, or count up."""
+    twins = np.arange(count)
+    for runs, direction in ((mirrored, -1), (parallel, 1)):
+        for first, twin, pairs in runs:
+            left, right = first + np.arange(pairs), twin + direction * np.arange(pairs)
+            twins[left], twins[right] = right, left
+    return twins

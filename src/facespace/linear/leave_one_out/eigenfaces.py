@@ -1,0 +1,84 @@
+"""Exact leave-one-out eigenfaces: every fold, and every number of axes, from one decomposition."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from facespace.arrays import Floats, Indices
+from facespace.linear.leave_one_out import Span
+from facespace.linear.leave_one_out.secular import EPSILON, Downdates
+from facespace.linear.pca.axis_count import components_for
+from facespace.progress import track
+
+# Folds are solved together up to this many values, which keeps their arrays in the cache.
+FOLD_VALUES = 2**18
+
+
+@dataclass(frozen=True)
+class Truncation:
+    """Which principal axes a distance uses, and how much each counts.
+
+    The first `components` are kept, or else the fewest that hold the share `variance`. A squared
+    difference of scores is multiplied by the axis's variance to the `power`.
+    """
+
+    components: int | None = None
+    variance: float = 1.0
+    power: int = 0
+
+    def count(self, variances: Floats, total: float) -> int:
+        """How many of these axes are kept."""
+        if self.components is None:
+            return components_for(variances, total, self.variance)
+        return min(self.components, len(variances))
+
+
+def held_out_distances(span: Span, truncations: Sequence[Truncation]) -> tuple[Floats, Indices]:
+    """Squared distances (t, n, n) for t truncations, and the axes behind each row (t, n).
+
+    Row i compares face i with every face, on axes fitted without face i.
+    """
+    count = len(span)
+    distances = np.zeros((len(truncations), count, count), span.precision)
+    used = np.zeros((len(truncations), count), np.intp)
+    batches = np.array_split(np.arange(count), -(-span.scores.size // FOLD_VALUES))
+    for faces in track(batches, "Leaving out each face", len(batches)):
+        distances[:, faces], used[:, faces] = _batch(span, faces, truncations)
+    return distances[..., span.originals], used
+
+
+def _batch(span: Span, faces: Indices, truncations: Sequence[Truncation]) -> tuple[Floats, Indices]:
+    downdates = Downdates(span, faces)
+    gallery = (span.scores.T / np.sqrt(downdates.unit)).astype(span.precision)
+    rank, folds = len(gallery), np.arange(len(faces))
+    most = np.array([[truncation.components or rank] for truncation in truncations])
+    shares = [
+        np.inf if truncation.components else truncation.variance for truncation in truncations
+    ]
+    floor = len(span) * EPSILON * downdates.unit
+    wanted = np.outer(shares, np.maximum(span.totals_without_each[faces], floor))
+
+    distances = np.zeros((len(truncations), len(faces), len(span)), span.precision)
+    sums = {truncation.power: np.zeros_like(distances[0]) for truncation in truncations}
+    used = np.zeros(wanted.shape, np.intp)
+    growing, kept = np.ones(wanted.shape, bool), np.zeros(len(faces))
+    for number in range(rank):
+        values, vectors = downdates.axis(number)
+        exists = values > floor
+        scores = vectors.astype(span.precision, copy=False) @ gallery
+        scores -= scores[folds, faces, None]
+        scores *= scores
+        scores[~exists] = 0
+        for power, running in sums.items():
+            weights = (np.maximum(values, floor) / downdates.unit) ** power
+            running += scores * weights.astype(span.precision)[:, None] if power else scores
+        kept += values
+        used += growing & exists
+        done = growing & ((kept >= wanted) | (number + 1 >= np.minimum(most, rank)))
+        for truncation, finished, result in zip(truncations, done, distances, strict=True):
+            result[finished] = sums[truncation.power][finished]
+        growing &= ~done
+        if not growing.any():
+            break
+    return distances, used

@@ -1,0 +1,317 @@
+"""Shape and appearance: axes of the landmarks, and axes of the images warped to the mean shape."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal, TypeAlias, get_args
+
+import numpy as np
+
+from facespace.arrays import Array, Floats, Pixels, Points, read_only
+from facespace.errors import FacespaceError
+from facespace.faces.faceset import FaceSet
+from facespace.faces.inputs import Faces, as_faces
+from facespace.faces.preparation import Preparation
+from facespace.formats.container import Stored
+from facespace.imaging.mesh import Mesh, build_mesh
+from facespace.imaging.warp import Warper
+from facespace.landmarks.formats.record import Line
+from facespace.landmarks.masks import face_mask
+from facespace.landmarks.missing import fill_missing
+from facespace.landmarks.scheme import Scheme, scheme_of
+from facespace.linear.pca import pca
+from facespace.linear.subspace import Subspace
+from facespace.models.appearance import images
+from facespace.models.appearance.codec_axes import Flows, LatticeAxes, fit_flows, fit_surround
+from facespace.models.appearance.shapes import completed, require_scheme, with_landmarks
+from facespace.models.face_model import DEFAULT_COMPONENTS, checked_scores, normal_scores
+from facespace.parallel import map_threads
+
+Mask: TypeAlias = Literal["auto", "face", "none"]
+
+# Shares of the face's size. A wide, soft edge leaves no seam where a new face meets the mean hair.
+_MASK_SHRINK = 0.025
+_MASK_FEATHER = 0.08
+
+
+@dataclass(frozen=True, eq=False)
+class AppearanceModel:
+    """A model of shape and of appearance. `appearance_model` fits one.
+
+    A face's scores are its shape scores followed by its appearance scores.
+
+    Attributes
+    ----------
+    preparation : Preparation
+        How photos become the model's faces.
+    mesh : Mesh
+        The triangles on the mean shape.
+    shape : Subspace
+        The axes of the landmarks, flattened to x, y, x, y and so on.
+    appearance : Subspace
+        The axes of the images warped to the mean shape.
+    scheme : Scheme
+        What the landmarks mean.
+    mask : array of shape (height, width), or None
+        The weight of each pixel of the mean shape in the fit.
+    surround : LatticeAxes or None
+        Coarse axes of what the mask leaves out, for the codec.
+
+    Examples
+    --------
+    >>> model = fs.appearance_model(fs.sample()[:12], shape_components=3, components=5)
+    >>> model.reconstruct(model.sample(2)).shape
+    (2, 112, 92)
+    """
+
+    preparation: Preparation
+    mesh: Mesh
+    shape: Subspace
+    appearance: Subspace
+    scheme: Scheme
+    mask: Floats | None = None
+    surround: LatticeAxes | None = None
+    _stored_flows: Flows | None = field(default=None, kw_only=True)
+
+    @property
+    def mean_shape(self) -> Points:
+        return self.mesh.mean_shape
+
+    @property
+    def mean_image(self) -> Floats:
+        """The mean of the shape-free images."""
+        return self.appearance.mean.reshape(self.preparation.shape)
+
+    @property
+    def variances(self) -> Floats:
+        """Those of the shape axes, then those of the appearance axes."""
+        return np.concatenate([self.shape.variances, self.appearance.variances])
+
+    @property
+    def components(self) -> int:
+        """The number of scores of a face, for shape and appearance together."""
+        return self.shape.components + self.appearance.components
+
+    @cached_property
+    def flows(self) -> Flows:
+        """Made when first needed, so that fitting does not pay for them."""
+        return self._stored_flows or fit_flows(self.mesh, self.shape, self.mean_image)
+
+    @cached_property
+    def _warper(self) -> Warper:
+        return Warper(self.mesh)
+
+    def prepare(self, faces: Faces) -> FaceSet:
+        """The faces in the model's frame, if their landmarks are of its scheme."""
+        faces = as_faces(faces, self.preparation)
+        require_scheme(faces, self.scheme)
+        return faces
+
+    def shapes(self, faces: Faces) -> Points:
+        """The faces' (n, points, 2) landmarks, missing ones filled in from the shape model."""
+        return completed(self.prepare(faces), self.shape)
+
+    def shape_free(self, faces: Faces) -> Pixels:
+        """The faces warped to the mean shape, without the mask."""
+        faces = self.prepare(faces)
+        return images.warp_to_mean(faces, completed(faces, self.shape), self._warper)
+
+    def project(self, faces: Faces) -> Floats:
+        """Describe faces by their scores.
+
+        Parameters
+        ----------
+        faces : faces
+            A path, a list of paths, a `PhotoSet`, a `FaceSet`, stimuli or an array.
+
+        Returns
+        -------
+        ndarray of shape (n, components)
+            The shape scores, then the appearance scores.
+        """
+        faces = self.prepare(faces)
+        shapes = completed(faces, self.shape)
+        flat = images.warp_to_mean(faces, shapes, self._warper)
+        if self.mask is not None:
+            images.fade_to_mean(flat, self.mask, self.mean_image)
+        shape_scores = self.shape.project(shapes.reshape(len(shapes), self.mean_shape.size))
+        rows = flat.reshape(len(flat), len(self.appearance.mean))
+        return np.hstack([shape_scores, self.appearance.project(rows)])
+
+    def reconstruct_landmarks(self, scores: Array) -> Points:
+        """The (n, points, 2) shapes that have these scores."""
+        shapes = self.shape.reconstruct(self._score_rows(scores)[:, : self.shape.components])
+        return shapes.reshape(*np.shape(scores)[:-1], *self.mean_shape.shape)
+
+    def reconstruct(self, scores: Array) -> Floats:
+        """Draw the appearance of these scores, warped onto their shape.
+
+        Parameters
+        ----------
+        scores : array of shape (n, k) or (k,)
+            Scores left off the end of a row count as 0.
+
+        Returns
+        -------
+        ndarray of shape (n, height, width[, 3])
+            Floats that are not clipped. One row of scores gives one image.
+        """
+        rows = self._score_rows(scores)
+        shapes = self.reconstruct_landmarks(rows)
+        faces = self.appearance.reconstruct(rows[:, self.shape.components :])
+        faces = faces.reshape(len(rows), *self.preparation.shape)
+
+        def warp_back(index: int) -> Pixels:
+            return self._warper.from_mean(faces[index], shapes[index])
+
+        for index, face in enumerate(map_threads(warp_back, range(len(rows)))):
+            faces[index] = face
+        return faces[0] if np.ndim(scores) == 1 else faces
+
+    def _score_rows(self, scores: Array) -> Floats:
+        rows = np.atleast_2d(checked_scores(scores).astype(np.float64))
+        if rows.ndim != 2 or rows.shape[1] > self.components or not np.isfinite(rows).all():
+            raise FacespaceError(
+                f"Scores of shape {np.shape(scores)} do not fit the model. Give each face a row of "
+                f"finite numbers: {self.shape.components} for shape, then at most "
+                f"{self.appearance.components} for appearance."
+            )
+        return rows
+
+    def sample(self, count: int, seed: int = 0) -> Floats:
+        """Random scores, normal with the variance of each axis."""
+        return normal_scores(self.variances, count, seed)
+
+    def truncated(
+        self, shape_components: int | None = None, components: int | None = None
+    ) -> AppearanceModel:
+        """The model with its first shape and appearance axes alone; None keeps them all."""
+        shape, appearance = self.shape, self.appearance
+        return replace(
+            self,
+            shape=shape if shape_components is None else shape.truncated(shape_components),
+            appearance=appearance if components is None else appearance.truncated(components),
+        )
+
+    def __repr__(self) -> str:
+        masked = "" if self.mask is None else ", masked"
+        return (
+            f"AppearanceModel({self.shape.components} shape and {self.appearance.components} "
+            f"appearance axes, {len(self.mean_shape)} points{masked}, {self.preparation})"
+        )
+
+    def _repr_html_(self) -> str:
+        from facespace.imaging.montage import montage, shrink
+        from facespace.notebook import html_image
+
+        shape, appearance = (
+            range(min(part.components, 4)) for part in (self.shape, self.appearance)
+        )
+        axes = [*shape, *(self.shape.components + axis for axis in appearance)]
+        captions = [f"shape {axis + 1}" for axis in shape]
+        captions += [f"appear. {axis + 1}" for axis in appearance]
+        scores = 2 * np.diag(np.sqrt(self.variances))[axes]
+        pictures = [shrink(face, 96) for face in self.reconstruct(np.vstack([scores, -scores]))]
+        signed = [f"{caption} {sign}" for sign in "+-" for caption in captions]
+        sheet = montage(pictures, columns=len(axes), captions=signed)
+        return html_image(sheet, f"{self!r}; axes at 2 deviations")
+
+    def to_stored(self) -> Stored:
+        appearance = images.inside_only(self.appearance, self.mask)
+        arrays = self.mesh.to_arrays("mesh.") | self.shape.to_arrays("shape.")
+        arrays |= appearance.to_arrays("appearance.") | self.flows.to_arrays("flows.")
+        if self.mask is not None:
+            arrays["mask"] = self.mask
+        if self.surround is not None:
+            arrays |= self.surround.to_arrays("surround.")
+        settings = {"preparation": self.preparation.to_settings(), "lines": self.scheme.lines}
+        return Stored("appearance", settings, arrays)
+
+    @classmethod
+    def from_stored(cls, stored: Stored) -> AppearanceModel:
+        arrays = stored.arrays
+        mask, mesh = arrays.get("mask"), Mesh.from_arrays(arrays, "mesh.")
+        lines = tuple(
+            Line(closed, tuple(ends)) for closed, ends in stored.settings.get("lines", ())
+        )
+        return cls(
+            Preparation.from_settings(stored.settings["preparation"]),
+            mesh,
+            Subspace.from_arrays(arrays, "shape."),
+            images.whole_frame(Subspace.from_arrays(arrays, "appearance."), mask),
+            scheme_of(mesh.mean_shape, lines),
+            mask,
+            LatticeAxes.from_arrays(arrays, "surround.") if "surround.axes" in arrays else None,
+            _stored_flows=Flows.from_arrays(arrays, "flows."),
+        )
+
+
+def appearance_model(
+    faces: Faces,
+    *,
+    shape_components: int | None = None,
+    components: int | None = None,
+    variance: float | None = None,
+    mask: Mask = "auto",
+) -> AppearanceModel:
+    r"""Fit eigen-warpings of the landmarks and eigenfaces of the shape-free images.
+
+    Parameters
+    ----------
+    faces : faces
+        A path, a list of paths, a `PhotoSet`, a `FaceSet`, stimuli or an array. Landmarks are found
+        where none are given.
+    shape_components, components : int, optional
+        The numbers of shape axes and of appearance axes.
+    variance : float, optional
+        A part without a count keeps the fewest axes that hold this share, or else every axis up to
+        200.
+    mask : "auto", "face" or "none"
+        "face" keeps hair and background out of the fit; "auto" does so for aligned faces.
+
+    Returns
+    -------
+    AppearanceModel
+        The fitted model.
+
+    Notes
+    -----
+    A face with shape scores :math:`b` and appearance scores :math:`c` is the image
+    :math:`\bar g + A^T c`, warped from the mean shape :math:`\bar s` to :math:`\bar s + S^T b`.
+
+    Examples
+    --------
+    >>> model = fs.appearance_model(fs.sample()[:12], shape_components=3, components=5)
+    >>> model.project(fs.sample()[12:14]).shape
+    (2, 8)
+    """
+    if mask not in get_args(Mask):
+        raise FacespaceError(f"mask is {mask!r}. Use auto, face or none.")
+    faces = with_landmarks(as_faces(faces).for_training())
+    size = faces.preparation.size
+    shapes = fill_missing(faces.landmarks)
+    shape = _axes(shapes.reshape(len(shapes), -1), shape_components, variance)
+    mesh = build_mesh(shape.mean.reshape(-1, 2), size)
+    flat = images.warp_to_mean(faces, shapes, Warper(mesh))
+    if mask == "none" or (mask == "auto" and not faces.preparation.aligned):
+        appearance = _axes(flat.reshape(len(flat), -1), components, variance)
+        return AppearanceModel(faces.preparation, mesh, shape, appearance, faces.scheme)
+    weights = read_only(
+        face_mask(mesh.mean_shape, size, shrink=_MASK_SHRINK, feather=_MASK_FEATHER)
+    )
+    surround = fit_surround(flat, weights)
+    mean = flat.mean(axis=0, dtype=np.float64)
+    images.fade_to_mean(flat, weights, mean)
+    inside = _axes(images.pack_inside(flat, weights), components, variance)
+    mean[weights > 0] = inside.mean.reshape(-1, *mean.shape[2:])
+    appearance = images.whole_frame(replace(inside, mean=mean.ravel()), weights)
+    return AppearanceModel(
+        faces.preparation, mesh, shape, appearance, faces.scheme, weights, surround
+    )
+
+
+def _axes(rows: Array, components: int | None, variance: float | None) -> Subspace:
+    if components is not None:
+        return pca(rows, components=components)
+    return pca(rows, variance=variance, most=DEFAULT_COMPONENTS if variance is None else None)

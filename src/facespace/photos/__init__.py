@@ -1,0 +1,1 @@
+"""Photos as they are stored: listed, named, labeled and marked, but not decoded."""

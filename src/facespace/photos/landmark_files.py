@@ -1,0 +1,191 @@
+"""Give each photo the landmarks from its file."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from facespace.arrays import Points, Size
+from facespace.errors import FacespaceError
+from facespace.formats.archives import Member, list_members
+from facespace.formats.names import natural_key, suffix_of
+from facespace.landmarks.formats.files import MOST_BYTES, SUFFIXES, parse_landmarks
+from facespace.landmarks.formats.record import LandmarkRecord, Landmarks
+from facespace.photos.name_matching import NameMatcher
+from facespace.photos.photo import Photo, PhotoSet
+from facespace.phrases import listing
+
+log = logging.getLogger(__name__)
+
+_FEWEST_TO_JUDGE = 3
+_MOST_OUTSIDE = 0.7
+_MANY_IMAGES = (".tps", ".xml")
+# Files with these suffixes lie beside photos for many reasons: captions, tables, boxes.
+_GENERAL = (".txt", ".dat", ".csv", ".xml")
+
+
+class _Claim(NamedTuple):
+    """A file's offer of landmarks for one photo, or the reason why it cannot be read."""
+
+    rank: tuple[int, int]
+    file: Member
+    entry: LandmarkRecord | FacespaceError
+
+
+def landmark_files(path: Path) -> dict[str, Member]:
+    """The landmark file at `path`, or those in the folder or zip."""
+    if not path.exists():
+        raise FacespaceError(f"There is no {path}. Give --landmarks a file, a folder or `auto`.")
+    if path.is_file() and suffix_of(path.name) != ".zip":
+        return {path.name: Member(str(path))}
+    members = list_members(path).members
+    return {name: member for name, member in members.items() if suffix_of(name) in SUFFIXES}
+
+
+def pair_landmarks(photos: PhotoSet, files: Mapping[str, Member], origin: Path | None) -> PhotoSet:
+    """The photos with their landmarks. With no `origin`, the files only lay beside the images."""
+    by_suffix = _claims(photos, files, lone=origin is not None and len(photos) == len(files) == 1)
+    if origin is None:
+        by_suffix = {
+            key: claims for key, claims in by_suffix.items() if _are_meant(key, claims, len(photos))
+        }
+    if not by_suffix:
+        if origin is None:
+            return photos
+        raise FacespaceError(
+            f"No landmark file in {origin} fits an image of {photos.origin}. Name each after its "
+            f"image ({photos[0].name}), with one of the suffixes {', '.join(SUFFIXES)}."
+        )
+    # Where several formats are there, the one that covers most photos is preferred.
+    preferred = sorted(by_suffix, key=lambda key: (-len(by_suffix[key]), key in _GENERAL, key))
+    if len(preferred) > 1:
+        log.warning("There are landmark files of several kinds; %s comes first.", preferred[0])
+    paired = photos.holding([])
+    kept = []
+    for index, photo in enumerate(photos):
+        claims = next((by_suffix[key][index] for key in preferred if index in by_suffix[key]), [])
+        try:
+            marked, count, file = _choose(photo, claims, origin)
+        except FacespaceError as error:
+            paired.skip(photo, error)
+        else:
+            kept.append((marked, count, file))
+            paired.other_files.append(Path(file.path))
+    return paired.holding(list(_with_usual_count(paired, kept)))
+
+
+def _claims(
+    photos: PhotoSet, files: Mapping[str, Member], lone: bool
+) -> dict[str, dict[int, list[_Claim]]]:
+    """For each suffix and photo, the files that could be its landmarks."""
+    matcher = NameMatcher(photos)
+    claims: dict[str, dict[int, list[_Claim]]] = defaultdict(lambda: defaultdict(list))
+    for name in sorted(files, key=natural_key):
+        file, suffix = files[name], suffix_of(name)
+        stem = name[: len(name) - len(suffix)]
+        own = _only(matcher, stem) or (((0, 0), 0) if lone else None)
+        if own is None and suffix not in _MANY_IMAGES and len(files) > 1:
+            continue
+        try:
+            entries = parse_landmarks(file.read(MOST_BYTES + 1), str(file))
+        except FacespaceError as error:
+            if own is not None:
+                claims[suffix][own[1]].append(_Claim(own[0], file, error))
+            elif suffix not in _GENERAL or len(files) == 1:
+                claims[suffix][0].append(_Claim((99, 0), file, error))
+            continue
+        several = len({entry.image for entry in entries}) > 1
+        for entry in entries:
+            named = _only(matcher, entry.image) if entry.image else None
+            # A name inside a file may be stale, as after both files were renamed.
+            if found := named if several else own or named:
+                claims[suffix][found[1]].append(_Claim(found[0], file, entry))
+    return dict(claims)
+
+
+def _only(matcher: NameMatcher, key: str) -> tuple[tuple[int, int], int] | None:
+    """The rank and index of the image that a key fits, if there is exactly one."""
+    match = matcher.match(key, any_folder=True)
+    return (match.rank, match.indices[0]) if match and len(match.indices) == 1 else None
+
+
+def _are_meant(suffix: str, claims: dict[int, list[_Claim]], photo_count: int) -> bool:
+    """Whether files that lie beside the images are landmarks, and not captions or the like."""
+    entries = [claim.entry for candidates in claims.values() for claim in candidates]
+    if suffix not in _GENERAL or any(isinstance(entry, LandmarkRecord) for entry in entries):
+        return True
+    if 2 * len(claims) > photo_count:
+        log.warning("The %s files beside the images are passed over: %s", suffix, entries[0])
+    return False
+
+
+def _choose(photo: Photo, claims: list[_Claim], origin: Path | None) -> tuple[Photo, int, Member]:
+    """The photo with its landmarks, their number, and their file."""
+    if not claims:
+        where = f"in {origin}" if origin else "beside it, as other images have"
+        raise FacespaceError(
+            f"{photo.source} has no landmark file {where}. Add one, or give --landmarks auto to "
+            "find the landmarks of every photo."
+        )
+    best = min(claim.rank for claim in claims)
+    closest = [claim for claim in claims if claim.rank == best]
+    files = list(dict.fromkeys(claim.file for claim in closest))
+    if len(files) > 1:
+        raise FacespaceError(f"{listing(files)} all fit {photo.source}. Keep one of them.")
+    faces, size = [], photo.size
+    for claim in closest:
+        if isinstance(claim.entry, FacespaceError):
+            raise FacespaceError(f"{str(claim.entry).rstrip('.')}.")
+        faces.append(claim.entry.resolve(size))
+    if len(faces) > 1:
+        log.warning(
+            "%s marks %d shapes in %s; taking the largest.", files[0], len(faces), photo.name
+        )
+    largest = max(faces, key=lambda face: _extent(_present(face)))
+    points = _present(largest)
+    _check_scale(points, size, files[0])
+    if miss := _miss(points, size):
+        log.warning("Most points in %s lie outside %s (%dx%d).", files[0], photo.name, *size)
+    return replace(photo, landmarks=largest, landmarks_miss=miss), len(largest.points), files[0]
+
+
+def _present(landmarks: Landmarks) -> Points:
+    return landmarks.points[~np.isnan(landmarks.points[:, 0])]
+
+
+def _extent(points: Points) -> float:
+    return float(points.var(axis=0).sum()) if len(points) else 0.0
+
+
+def _check_scale(points: Points, size: Size, file: Member) -> None:
+    enough = len(points) >= _FEWEST_TO_JUDGE and min(size) > 4
+    if enough and points.min() > -0.5 and 0 < points.max() < 1.5:
+        raise FacespaceError(
+            f"The points in {file} run from 0 to 1, not in pixels. Multiply x by the image's "
+            "width and y by its height."
+        )
+
+
+def _miss(points: Points, size: Size) -> bool:
+    """Published sets have such points, for images that were cropped later; they still convert."""
+    outside = ((points < -1) | (points > size)).any(axis=1)
+    return len(points) >= _FEWEST_TO_JUDGE and bool(outside.mean() > _MOST_OUTSIDE)
+
+
+def _with_usual_count(photos: PhotoSet, kept: list[tuple[Photo, int, Member]]) -> Iterator[Photo]:
+    counts = Counter(count for _, count, _ in kept)
+    usual = max(counts, key=counts.__getitem__, default=0)
+    for photo, count, file in kept:
+        if count == usual:
+            yield photo
+            continue
+        example = next(file for _, count, file in kept if count == usual)
+        message = (
+            f"{file} has {count} points, but {example} has {usual}. "
+            "Mark the same points on every face."
+        )
+        photos.skip(photo, FacespaceError(message))

@@ -1,0 +1,152 @@
+"""Decide which image a table row or a landmark file is about."""
+
+import logging
+import os
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from facespace.formats.archives import Member
+from facespace.formats.names import IMAGE_SUFFIXES, image_stem, suffix_of
+from facespace.photos.photo import Photo
+
+log = logging.getLogger(__name__)
+
+_DIGITS = re.compile(r"\d+")
+_SEPARATOR = re.compile(r"[-_. ]")
+_LEADING_ZEROS = re.compile(r"^0+(?=\d+$)")
+# Folders above DATA that a key may name, to tell apart rows for `s1/1.pgm` and `s2/1.pgm`.
+_FOLDERS_ABOVE = 2
+
+
+class Match(NamedTuple):
+    """The images that a key fits. A lower rank is a closer fit."""
+
+    rank: tuple[int, int]
+    indices: list[int]
+
+
+def _whole(file: str) -> Iterator[str]:
+    yield file
+
+
+def _stem(file: str) -> Iterator[str]:
+    yield image_stem(file)
+
+
+def _starts(file: str) -> Iterator[str]:
+    """The stem up to each separator, longest first."""
+    stem = image_stem(file)
+    return (stem[: cut.start()] for cut in reversed(list(_SEPARATOR.finditer(stem, 1))))
+
+
+def _number(file: str) -> Iterator[str]:
+    """A leading number as a spreadsheet leaves it, without zeros in front."""
+    start = _SEPARATOR.split(file, maxsplit=1)[0]
+    if start.isdigit():
+        yield _LEADING_ZEROS.sub("", start)
+
+
+def _digits(file: str) -> Iterator[str]:
+    if file.isdigit():
+        yield from _number(file)
+
+
+Forms = Callable[[str], Iterator[str]]
+# The forms of the key and of the image's file name that are compared, closest fit first.
+_RULES: tuple[tuple[Forms, Forms], ...] = (
+    (_whole, _whole),
+    (_stem, _stem),
+    (_stem, _starts),
+    (_starts, _stem),
+    (_digits, _number),
+)
+
+
+def _parts(path: str, fold: bool) -> list[str]:
+    text = unicodedata.normalize("NFC", path.casefold() if fold else path).replace("\\", "/")
+    return [part for part in text.split("/") if part not in ("", ".", "..")]
+
+
+def _holds_images(folder: Path) -> bool:
+    try:
+        return any(suffix_of(path.name) in IMAGE_SUFFIXES for path in folder.iterdir())
+    except (OSError, ValueError):
+        return False
+
+
+class NameMatcher:
+    """Tries the exact name, then the stem, then a match up to a separator, in any letter case."""
+
+    def __init__(self, photos: Sequence[Photo]) -> None:
+        self._paths = [
+            os.path.abspath(str(photo.source))  # noqa: PTH100
+            if isinstance(photo.source, Member)
+            else photo.name
+            for photo in photos
+        ]
+        self._depths = [photo.name.count("/") + 1 for photo in photos]
+        self._peers: dict[tuple[Path, str], bool] = {}
+        self._indexes: dict[tuple[Forms, bool], dict[str, list[int]]] = {}
+
+    def match(self, key: str, *, any_folder: bool = False) -> Match | None:
+        """The closest fit. It holds several images where the key does not tell them apart.
+
+        With `any_folder`, the key need not name the folders that are part of an image's name.
+        """
+        for rank, (key_forms, image_forms) in enumerate(_RULES):
+            for fold in (False, True):
+                *folders, file = _parts(key, fold) or [""]
+                index = self._index(image_forms, fold)
+                for form in key_forms(file):
+                    if found := self._longest_tail([*folders, form], index, any_folder):
+                        return Match((2 * rank + fold, -found[0]), found[1])
+        return None
+
+    def _longest_tail(
+        self, parts: list[str], index: dict[str, list[int]], any_folder: bool
+    ) -> tuple[int, list[int]] | None:
+        """Paths fit when the key ends with the image's name, or the image's path with the key."""
+        for depth in range(min(len(parts), 32), 0, -1):
+            hits = index.get("/".join(parts[-depth:]), [])
+            if depth < len(parts):
+                hits = [
+                    hit
+                    for hit in hits
+                    if (any_folder or self._depths[hit] <= depth)
+                    and not self._is_of_a_peer(hit, depth, parts[-depth - 1])
+                ]
+            if hits:
+                return depth, hits
+        return None
+
+    def _is_of_a_peer(self, hit: int, depth: int, folder: str) -> bool:
+        """Whether a key's `folder` is another person's, as `s1` is for the photos in `s2`.
+
+        Other folders may be where the same photos lay before, such as `raw` for `aligned`.
+        """
+        above = Path(self._paths[hit]).parents
+        if depth > len(above):
+            return False
+        own = above[depth - 1]
+        if (own, folder) not in self._peers:
+            differs = own.name.casefold() != folder.casefold()
+            beside = differs and _holds_images(own.parent / folder)
+            alike = _DIGITS.sub("", own.name).casefold() == _DIGITS.sub("", folder).casefold()
+            self._peers[own, folder] = beside and alike
+            if beside and not alike:
+                log.warning("What is listed for %s/ is matched to the images in %s.", folder, own)
+        return self._peers[own, folder]
+
+    def _index(self, forms: Forms, fold: bool) -> dict[str, list[int]]:
+        if (forms, fold) not in self._indexes:
+            index = self._indexes[forms, fold] = defaultdict(list)
+            for place, path in enumerate(self._paths):
+                *folders, file = _parts(path, fold)[-self._depths[place] - _FOLDERS_ABOVE :]
+                for form in forms(file):
+                    for start in range(len(folders) + 1):
+                        index["/".join([*folders[start:], form])].append(place)
+        return self._indexes[forms, fold]

@@ -1,0 +1,190 @@
+"""Turn DATA arguments into one set of named, labeled photos, without decoding any."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeAlias
+
+from facespace.errors import FacespaceError
+from facespace.formats.names import StrPath, natural_key, printable, suffix_of
+from facespace.photos.label_tables import join_table, with_people
+from facespace.photos.landmark_files import landmark_files, pair_landmarks
+from facespace.photos.photo import PhotoSet, Skipped
+from facespace.photos.sources import (
+    Source,
+    is_image_file,
+    open_collection,
+    open_files,
+    path_text,
+    split_choice,
+)
+from facespace.phrases import listing
+
+log = logging.getLogger(__name__)
+LandmarkPaths: TypeAlias = StrPath | Sequence[StrPath] | None
+_Choice: TypeAlias = tuple[Path, str | None]
+
+
+def open_photos(
+    *data: StrPath | Sequence[StrPath],
+    labels: StrPath | None = None,
+    landmarks: LandmarkPaths = None,
+    by: str | None = None,
+    size: tuple[int, int] | None = None,
+    skip_bad: bool = False,
+    lone_folder_label: bool = False,
+) -> PhotoSet:
+    """List and label photos, without decoding or preparing them.
+
+    Parameters
+    ----------
+    *data : paths
+        Folders, image files, archives, array files, or tables that list images.
+    labels : str, optional
+        A table with a row per image, as "TABLE" or "TABLE:COLUMN".
+    landmarks : path, list of paths or "auto", optional
+        Landmark files, once for all or once for each entry of `data`. By default those beside the
+        images. "auto" passes over the files and finds the points.
+    by : str, optional
+        The column that says who is in each photo.
+    size : (width, height), optional
+        The size of flattened faces in an array.
+    skip_bad : bool
+        Leave out files that cannot be read, and list them in `skipped`.
+    lone_folder_label : bool
+        Take a folder without sub-folders for one person of that name.
+
+    Returns
+    -------
+    PhotoSet
+        The photos, each at its own size.
+
+    Examples
+    --------
+    >>> np.save("faces.npy", fs.sample().images[:20])
+    >>> fs.open_photos("faces.npy")[0].size
+    (92, 112)
+    """
+    choices = [split_choice(path) for entry in data for path in _as_list(entry)]
+    if not choices:
+        raise FacespaceError("No data was given. Name a folder, images, a zip or a .mat file.")
+    parts = []
+    for group, landmark_path in _groups(choices, _landmark_paths(landmarks, len(choices))):
+        path, choice = group[0]
+        loose = is_image_file(path)
+        source = (
+            open_files([path for path, _ in group])
+            if loose
+            else open_collection(path, choice, size)
+        )
+        source.photos.skip_bad = skip_bad
+        source = replace(source, photos=_with_landmarks(source, landmark_path))
+        if choice and suffix_of(path.name) == ".mat":
+            path = path.with_stem(f"{path.stem}-{choice}")
+        parts.append((path.parent if loose else path, source, loose))
+    photos = _merged(parts, lone_folder_label)
+    if labels is not None:
+        photos = join_table(photos, *split_choice(labels))
+    if not photos:
+        raise FacespaceError(f"Every photo of {photos.origin} was skipped. Mend the files named.")
+    return photos if by is None else with_people(photos, by)
+
+
+def _as_list(paths: StrPath | Sequence[StrPath]) -> list[StrPath]:
+    if isinstance(paths, str | os.PathLike):
+        return [paths]
+    return list(paths) if isinstance(paths, Iterable) else [paths]
+
+
+def _landmark_paths(landmarks: LandmarkPaths, count: int) -> list[str | None]:
+    paths: list[str | None] = [] if landmarks is None else list(map(path_text, _as_list(landmarks)))
+    if len(paths) not in (0, 1, count):
+        raise FacespaceError(
+            f"--landmarks was given {len(paths)} times for {count} DATA. Give it once for each."
+        )
+    return paths if len(paths) == count else (paths or [None]) * count
+
+
+def _groups(
+    choices: list[_Choice], landmark_paths: list[str | None]
+) -> list[tuple[list[_Choice], str | None]]:
+    """Each collection alone, and image files that share their landmark path together."""
+    groups: dict[tuple[object, str | None], list[_Choice]] = {}
+    for (path, choice), landmark_path in zip(choices, landmark_paths, strict=True):
+        kind = None if is_image_file(path) else (path.resolve(), choice)
+        groups.setdefault((kind, landmark_path), []).append((path, choice))
+    return [(group, landmark_path) for (_, landmark_path), group in groups.items()]
+
+
+def _with_landmarks(source: Source, path: str | None) -> PhotoSet:
+    if path == "auto" or (path is None and not source.beside):
+        return source.photos
+    if path is None:
+        return pair_landmarks(source.photos, source.beside, None)
+    origin = Path(path).expanduser()
+    return pair_landmarks(source.photos, landmark_files(origin), origin)
+
+
+def _merged(parts: list[tuple[Path, Source, bool]], lone_folder_label: bool) -> PhotoSet:
+    """One set. With several DATA, each name starts with its folder, which may be its label."""
+    if len(parts) == 1:
+        path, source, loose = parts[0]
+        names_itself = source.has_own_labels or any(photo.label for photo in source.photos)
+        if not lone_folder_label or loose or names_itself or not path.is_dir():
+            return source.photos
+        label = printable(path.resolve().name)
+        return source.photos.holding(replace(photo, label=label) for photo in source.photos)
+    titles = _titles([path for path, _, _ in parts])
+    photos = [
+        replace(
+            photo,
+            name=f"{title}/{photo.name}",
+            label=photo.label if source.has_own_labels or len(set(titles)) == 1 else title,
+        )
+        for title, (_, source, _) in zip(titles, parts, strict=True)
+        for photo in source.photos
+    ]
+    sets = [source.photos for _, source, _ in parts]
+    merged = PhotoSet(
+        sorted(photos, key=lambda photo: natural_key(photo.name)),
+        origin=listing((found.origin for found in sets), 3),
+        other_files=[path for found in sets for path in found.other_files],
+        skipped=[
+            Skipped(f"{title}/{name}", reason)
+            for title, found in zip(titles, sets, strict=True)
+            for name, reason in found.skipped
+        ],
+        skip_bad=sets[0].skip_bad,
+    )
+    if any(source.has_own_labels and path.is_dir() for path, source, _ in parts):
+        found = listing(dict.fromkeys(photo.label for photo in merged))
+        log.info("The labels come from the sub-folders: %s.", found)
+    _check_one_scheme(merged)
+    return merged
+
+
+def _titles(paths: list[Path]) -> list[str]:
+    """The shortest ends of the paths that tell them apart."""
+    whole = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100
+    stems = [path if path.is_dir() else path.with_suffix("") for path in whole]
+    parts = [path.parts[1:] for path in (stems if len(set(stems)) == len(set(whole)) else whole)]
+    depth = 1
+    while len({path[-depth:] for path in parts}) < len(set(parts)):
+        depth += 1
+    return [printable("/".join(path[-depth:])) for path in parts]
+
+
+def _check_one_scheme(photos: PhotoSet) -> None:
+    examples = {
+        0 if photo.landmarks is None else len(photo.landmarks.points): photo for photo in photos
+    }
+    if len(examples) > 1:
+        shown = (f"{photo.source} has {count}" for count, photo in examples.items())
+        raise FacespaceError(
+            f"The faces differ in their number of landmarks: {listing(shown)}. Give --landmarks "
+            "once for each DATA, or --landmarks auto to find them all."
+        )

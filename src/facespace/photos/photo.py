@@ -1,0 +1,238 @@
+"""Photos as they are stored: named, labeled, and not decoded until asked for."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple, TypeVar, overload
+
+from facespace.arrays import Pixels
+from facespace.errors import FacespaceError
+from facespace.formats.archives import Member
+from facespace.formats.images import decode_image, image_size, with_color
+from facespace.formats.stacks import Levels, Stack
+from facespace.formats.tables import find_column
+from facespace.landmarks.formats.record import Landmarks
+from facespace.parallel import map_threads
+from facespace.photos.labels import one_spelling
+from facespace.progress import track
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+# Handing small photos to a thread one at a time costs more than decoding them.
+_BATCH_PIXELS = 500_000
+
+
+class Skipped(NamedTuple):
+    """A file that was not used, and why."""
+
+    name: str
+    reason: str
+
+
+class StackImage(NamedTuple):
+    """One image of an array. `levels` replaces the array's own."""
+
+    stack: Stack
+    position: int
+    levels: Levels | None = None
+
+    def __str__(self) -> str:
+        return f"Face {self.position + 1} of {self.stack.path or 'the array'}"
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Photo:
+    """One image, which is decoded when it is read.
+
+    Attributes
+    ----------
+    name : str
+        Its path below the folder that was opened.
+    label : str
+        Its label, or "" if it has none.
+    person : str
+        Who it shows, if that is known and is not the label.
+    row : mapping
+        Its row of the user's table, by heading.
+    landmarks : Landmarks or None
+        The points from its landmark file.
+
+    Examples
+    --------
+    >>> photo = fs.sample().photos[0]
+    >>> photo.name, photo.label, photo.read().shape
+    ('s1/1.pgm', 's1', (112, 92))
+    """
+
+    name: str
+    source: Member | StackImage
+    label: str = ""
+    person: str = ""
+    row: Mapping[str, str] = field(default_factory=dict)
+    landmarks: Landmarks | None = None
+    landmarks_miss: bool = False
+
+    def check_landmarks(self) -> None:
+        """Refuse to make pictures by landmarks that mostly lie outside the image."""
+        if self.landmarks_miss:
+            raise FacespaceError(
+                f"Most landmarks of {self.source} lie outside its image. If the photo was resized "
+                "or cropped, move the points too, or give --landmarks auto."
+            )
+
+    @property
+    def path(self) -> Path | None:
+        """The file on disk that holds the image: itself, its zip or its array."""
+        return Path(self.source.path) if isinstance(self.source, Member) else self.source.stack.path
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The upright (width, height)."""
+        if isinstance(self.source, StackImage):
+            height, width = self.source.stack.images[self.source.position].shape[:2]
+            return width, height
+        with self.source.open() as file:
+            return image_size(file, str(self.source))
+
+    def read(self, color: bool | None = None) -> Pixels:
+        """The pixels at their own size: RGB, gray, or by default whichever is stored."""
+        return self.read_reduced(None, color)[0]
+
+    def read_reduced(self, longest: int | None, color: bool | None = None) -> tuple[Pixels, float]:
+        """The pixels and their scale. A large JPEG decodes faster by shrinking toward `longest`."""
+        if isinstance(self.source, StackImage):
+            pixels = self.source.stack.pixels(self.source.position, self.source.levels)
+            return (pixels if color is None else with_color(pixels, color)), 1.0
+        with self.source.open() as file:
+            return decode_image(file, str(self.source), color=color, longest=longest)
+
+
+class PhotoSet(Sequence[Photo]):
+    """A sequence of photos in natural order. `open_photos` makes one.
+
+    Attributes
+    ----------
+    origin : str
+        Where the photos come from, for messages.
+    skipped : list of (name, reason)
+        The files that were not used.
+
+    Examples
+    --------
+    >>> photos = fs.sample().photos
+    >>> len(photos), list(photos.table)
+    (400, ['glasses'])
+    """
+
+    def __init__(
+        self,
+        photos: Iterable[Photo],
+        *,
+        origin: str = "the photos",
+        other_files: Iterable[Path] = (),
+        skipped: Iterable[Skipped] = (),
+        skip_bad: bool = False,
+    ) -> None:
+        self._photos = list(photos)
+        self.origin = origin
+        self.other_files = list(other_files)
+        self.skipped = list(skipped)
+        self.skip_bad = skip_bad
+
+    def __len__(self) -> int:
+        return len(self._photos)
+
+    def __iter__(self) -> Iterator[Photo]:
+        return iter(self._photos)
+
+    @overload
+    def __getitem__(self, index: int) -> Photo: ...
+    @overload
+    def __getitem__(self, index: slice) -> PhotoSet: ...
+    def __getitem__(self, index: int | slice) -> Photo | PhotoSet:
+        if isinstance(index, slice):
+            return self.holding(self._photos[index])
+        return self._photos[index]
+
+    def __repr__(self) -> str:
+        return f"PhotoSet({len(self)} photos from {self.origin})"
+
+    def holding(self, photos: Iterable[Photo]) -> PhotoSet:
+        """Other photos from the same place."""
+        return PhotoSet(
+            photos,
+            origin=self.origin,
+            other_files=self.other_files,
+            skipped=self.skipped,
+            skip_bad=self.skip_bad,
+        )
+
+    def subset(self, indices: Iterable[int]) -> PhotoSet:
+        return self.holding(self._photos[index] for index in indices)
+
+    @property
+    def files(self) -> list[Path]:
+        """Every input file: images, archives, tables and landmark files."""
+        paths = (photo.path for photo in self if photo.path is not None)
+        return list(dict.fromkeys(chain(paths, self.other_files)))
+
+    @property
+    def table(self) -> dict[str, list[str]]:
+        """The user's table by column, blank where a photo has no row."""
+        headings = dict.fromkeys(heading for photo in self for heading in photo.row)
+        return {heading: [photo.row.get(heading, "") for photo in self] for heading in headings}
+
+    def column(self, name: str) -> list[str]:
+        """One value per photo. Values that differ only in letter case are one value."""
+        table = self.table
+        return one_spelling(table[find_column(table, name, self.origin)])
+
+    def skip(self, photo: Photo, error: FacespaceError) -> None:
+        """Note a bad photo if bad ones may be skipped; otherwise stop."""
+        if not self.skip_bad:
+            raise FacespaceError(f"{error} With --skip-bad the rest go on without it.") from error
+        self.leave_out(photo, str(error))
+
+    def leave_out(self, photo: Photo, reason: str) -> None:
+        log.warning("Skipped: %s", reason)
+        self.skipped.append(Skipped(photo.name, reason))
+
+    def attempt_each(
+        self, function: Callable[[Photo], T], task: str | None = None
+    ) -> Iterator[T | FacespaceError]:
+        """Each photo's result, or its error, computed in threads and handed out in order."""
+
+        def attempt(photo: Photo) -> T | FacespaceError:
+            try:
+                return function(photo)
+            except FacespaceError as error:
+                return error
+
+        step = self._batch_size()
+        batches = [self._photos[start : start + step] for start in range(0, len(self), step)]
+        results = chain.from_iterable(map_threads(lambda batch: list(map(attempt, batch)), batches))
+        return track(results, task, len(self)) if task else results
+
+    def read_each(
+        self, function: Callable[[Photo], T], task: str | None = None
+    ) -> Iterator[tuple[Photo, T]]:
+        """Each photo with its result. A bad photo stops the work, unless `skip_bad` is set."""
+        for result, photo in zip(self.attempt_each(function, task), self, strict=True):
+            if isinstance(result, FacespaceError):
+                self.skip(photo, result)
+            else:
+                yield photo, result
+
+    def _batch_size(self) -> int:
+        if len(self) < 64:
+            return 1
+        try:
+            width, height = self._photos[0].size
+        except FacespaceError:
+            return 1
+        return max(1, min(16, _BATCH_PIXELS // (width * height)))

@@ -1,0 +1,1 @@
+"""Enroll people, and name the faces in photos or say "unknown"."""

@@ -1,0 +1,66 @@
+"""From photos to gallery entries, and from a gallery to the frame that later photos are put in."""
+
+import logging
+from dataclasses import replace
+
+from facespace.errors import FacespaceError
+from facespace.faces.faceset import FaceSet
+from facespace.faces.inputs import Faces, as_photos
+from facespace.faces.loading import prepare
+from facespace.faces.planning import plan, survey
+from facespace.faces.preparation import Preparation, centered_position
+from facespace.phrases import listing
+from facespace.recognition.crops import crops_of
+from facespace.recognition.gallery import EnrolledPhoto, Gallery, as_typed
+
+log = logging.getLogger(__name__)
+
+
+def prepared_like(faces: Faces, frame: Preparation | None) -> FaceSet:
+    """The faces in a recognizer's frame or, for a new recognizer, in the one that suits them."""
+    if isinstance(faces, FaceSet):
+        own = faces.preparation
+        if frame is None or (own.size, own.aligned) == (frame.size, frame.aligned):
+            return faces
+    photos = as_photos(faces, lone_folder_label=True)
+    if not photos:
+        raise FacespaceError("There are no photos to enroll. Give at least one.")
+    if frame is not None and frame.aligned:
+        # Planned afresh, so that these photos' own landmark files are used as the first ones' were.
+        return prepare(photos, size=frame.size, align="always")
+    return prepare(photos, like=frame)
+
+
+def entries_of(faces: FaceSet, label: str | None) -> list[EnrolledPhoto]:
+    """The labeled faces, or all of them under `label`."""
+    if label is not None and not str(label).strip():
+        raise FacespaceError("The label is blank. Give the person's name.")
+    if not faces:
+        raise FacespaceError("There are no photos to enroll. Give at least one.")
+    if label is None:
+        if not any(faces.labels):
+            raise FacespaceError(
+                f"Nothing says who is in {listing(faces.names, 3)}. Give --label NAME, "
+                "or put each person's photos in a folder of their own."
+            )
+        faces = faces.for_training()
+    labels = faces.labels if label is None else [str(label)] * len(faces)
+    return list(map(EnrolledPhoto, map(as_typed, labels), faces.names, crops_of(faces)))
+
+
+def frame_of(gallery: Gallery, preparation: Preparation) -> Preparation:
+    """The preparation with only what the gallery's own crops say about where faces lie.
+
+    A set's preparation has measurements of its photos, which must not outlive a forgotten person.
+    """
+    frame = replace(preparation, color=False, given_template=None, levels=None)
+    if frame.aligned:
+        return replace(frame, face_position=centered_position(frame.size))
+    crops = FaceSet.from_arrays(gallery.crops).photos
+    position = plan(crops, survey(crops), frame.size, False, "never").preparation.face_position
+    if position is None:
+        log.warning(
+            "The detector sees no face in the enrolled photos, so it cannot crop others to match. "
+            "Give photos that are cropped as these are."
+        )
+    return replace(frame, face_position=position)

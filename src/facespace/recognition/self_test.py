@@ -1,0 +1,72 @@
+"""A recognizer's calibration in plain words."""
+
+from collections.abc import Mapping
+
+from facespace.phrases import listing
+from facespace.recognition.calibration import Calibration
+
+_ENOUGH_PHOTOS = 5
+_ENOUGH_PEOPLE = 10
+_GOOD_SHARE_NAMED = 0.85
+# Below this distance, two people are as alike as photos of one person usually are.
+_SAME_PERSON = 0.55
+
+_NAMES_NOBODY = (
+    "Nobody is named yet, because telling strangers apart takes a second person to compare with. "
+    f"Enroll one or, better, several, with {_ENOUGH_PHOTOS} or more photos each."
+)
+_ALL_CONTESTED = (
+    "Nobody is named, because the same photos are enrolled under more than one label. "
+    "Forget the wrong label."
+)
+
+
+def self_test(calibration: Calibration, people: Mapping[str, int]) -> list[str]:
+    """How often these people are named, how often a stranger is, and what would help."""
+    if calibration.threshold is None:
+        return [_NAMES_NOBODY if len(people) < 2 else _ALL_CONTESTED]
+    return [_known(calibration), _strangers(calibration), *_advice(calibration, people)]
+
+
+def _known(test: Calibration) -> str:
+    if not test.known_trials:
+        return "How often these people will be named cannot be tested with one photo of each."
+    return (
+        f"These people will be named about {test.known_named / test.known_trials:.0%} of the time "
+        f"in photos like the enrolled ones: of {test.known_trials:,} held-out photos, "
+        f"{test.known_named:,} got the right name and {test.known_misnamed:,} a wrong one."
+    )
+
+
+def _strangers(test: Calibration) -> str:
+    rate = f"{100 * test.false_accept:g}%"
+    seen = (
+        f"with each person held out in turn, {test.strangers_named:,} of "
+        f"{test.stranger_trials:,} photos got a name"
+    )
+    if test.verifiable_rate <= test.false_accept:
+        return f"A stranger will be named at most about {rate} of the time: {seen}."
+    return (
+        f"A stranger should be named about {rate} of the time, but that is an estimate from a "
+        f"strict threshold: {seen}, and so few can promise only 1 in {test.stranger_trials + 1:,}."
+    )
+
+
+def _advice(test: Calibration, people: Mapping[str, int]) -> list[str]:
+    advice = []
+    if test.least_distance < _SAME_PERSON:
+        first, second = test.most_alike
+        advice.append(
+            f"{first} and {second} are very alike, which makes the threshold stricter for "
+            "everyone. If they are one person, or a photo is misfiled, forget one and enroll again."
+        )
+    if few := [label for label, photos in people.items() if photos < _ENOUGH_PHOTOS]:
+        advice.append(f"To improve it, enroll {_ENOUGH_PHOTOS} or more photos of {listing(few)}.")
+    elif test.known_named < _GOOD_SHARE_NAMED * test.known_trials:
+        advice.append(
+            "To improve it, add sharp, frontal photos taken where the recognizer will be used, "
+            "or allow more strangers with --false-accept."
+        )
+    if len(people) < _ENOUGH_PEOPLE or test.verifiable_rate > test.false_accept:
+        advice.append("Enrolling more people would make the figure for strangers surer.")
+    return advice or ["To improve it, add photos from other days and in other light."]

@@ -1,0 +1,114 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pictures import noise, sample
+
+import facespace as fs
+from facespace.linear.whitening import Whitening
+from facespace.recognition.classifier import BestClassifier, predict_folds
+from facespace.recognition.crops import crops_of
+from facespace.recognition.matcher import GRADIENT_EXPERTS, Matcher, describe
+
+CROPS = crops_of(sample()[:50])
+CODES = np.arange(5).repeat(10)
+DESCRIPTIONS = describe(CROPS)
+MATCHER = Matcher.fit(DESCRIPTIONS, CODES)
+DESCRIPTORS = [expert.descriptor for expert in GRADIENT_EXPERTS]
+
+
+@pytest.mark.parametrize("descriptor", DESCRIPTORS)
+def test_a_description_ignores_mirroring_and_nearly_ignores_exposure(descriptor):
+    face = CROPS[0]
+    plain, mirrored, dim, other = descriptor.describe(
+        np.array([face, face[:, ::-1], face // 2, CROPS[10]])
+    )[:, 0]
+    assert np.linalg.norm(plain) == pytest.approx(1)
+    np.testing.assert_allclose(mirrored, plain, atol=1e-4)
+    assert np.linalg.norm(dim - plain) < 0.2 * np.linalg.norm(other - plain)
+
+
+@pytest.mark.parametrize("descriptor", DESCRIPTORS)
+def test_one_of_the_shifted_descriptions_undoes_a_shift(descriptor):
+    moved = np.roll(CROPS[0], round(descriptor.step * 64), axis=0)
+    shifted = descriptor.describe(moved[None], shifted=True)[0]
+    errors = np.linalg.norm(shifted - descriptor.describe(CROPS[:1])[0], axis=1)
+    assert descriptor.shift_lengths[errors.argmin()] == pytest.approx(descriptor.step)
+    assert errors.min() < 0.5 * errors[0]
+
+
+@pytest.mark.parametrize("descriptor", DESCRIPTORS)
+def test_a_flat_image_is_the_blank(descriptor):
+    flat = descriptor.describe(np.full((1, 64, 56), 200, np.uint8), shifted=True)[0]
+    np.testing.assert_allclose(flat, np.broadcast_to(descriptor.blank(), flat.shape), atol=1e-5)
+
+
+@pytest.mark.parametrize("width", [5, 40])
+def test_whitening_is_the_inverse_of_the_shrunk_scatter(width):
+    random = np.random.default_rng(0)
+    rows, probe = random.normal(size=(12, width)), random.normal(size=(1, width))
+    codes = np.repeat([0, 1, 2], [6, 1, 5])
+    means = np.array([rows[codes == code].mean(axis=0) for code in codes])
+    within, between = rows - means, means - rows.mean(axis=0)
+    metric = np.linalg.inv(within.T @ within + 0.3 * between.T @ between + 0.5 * np.eye(width))
+    both = np.vstack([rows, probe])
+    whitened, centered = Whitening.fit(rows, codes, 0.3, 0.5).apply(both), both - rows.mean(axis=0)
+    np.testing.assert_allclose(whitened @ whitened.T, centered @ metric @ centered.T, atol=1e-5)
+
+
+@given(
+    st.one_of(
+        st.sets(st.integers(0, 49), min_size=1, max_size=24),
+        st.integers(0, 4).map(lambda person: range(10 * person, 10 * person + 10)),
+    )
+)
+def test_holding_photos_out_equals_fitting_without_them(held_out):
+    without = np.array(sorted(held_out))
+    kept = np.setdiff1d(np.arange(50), without)
+    people, codes = np.unique(CODES[kept], return_inverse=True)
+    fresh = Matcher.fit([rows[kept] for rows in DESCRIPTIONS], codes).compare(CROPS[without[:2]])
+    quick = MATCHER.compare(CROPS[without[:2]], without)
+    np.testing.assert_allclose(quick.people[:, people], fresh.people, atol=1e-4)
+    np.testing.assert_allclose(quick.photos[:, kept], fresh.photos, atol=1e-4)
+    assert np.isneginf(np.delete(quick.people, people, axis=1)).all()
+
+
+def test_leave_one_out_equals_one_fit_per_fold_and_is_at_chance_on_noise():
+    labels = [*np.random.default_rng(0).integers(4, size=38), "alone", None]
+    faces = fs.FaceSet.from_arrays([noise(seed, (32, 32)) for seed in range(40)], labels)
+    folds = faces.fold_indices("loo")
+    matches = np.concatenate(predict_folds(faces, folds))
+    for fold, match in list(zip(folds, matches, strict=True))[::4]:
+        assert predict_folds(faces, [fold])[0] == [match]
+    assert 39 not in matches
+    assert sum(labels[match] == labels[face] for face, match in enumerate(matches)) < 18
+
+
+def test_plain_arrays_on_any_scale():
+    train, test = sample()[:50].split("first:3")
+    numbers = [int(label[1:]) * 10 for label in train.labels]
+    model = BestClassifier.fit(train.images[::-1] / 255, numbers[::-1])
+    assert model.predict(test.images / 255).tolist() == [int(x[1:]) * 10 for x in test.labels]
+
+
+def errors(faces, split):
+    result = fs.evaluate(faces, split=split)
+    return result.total - result.correct
+
+
+@pytest.mark.parametrize(("split", "most"), [("first:1", 31), ("first:2", 3), ("first:5", 2)])
+def test_errors_on_the_sample(split, most):
+    assert errors(sample(), split) <= most
+
+
+@pytest.mark.parametrize(
+    ("name", "split", "most"),
+    [("ece417", "first:5", 3), ("ece417_lfwsub", "loo", 8), ("lfw", "first:10", 1)],
+)
+def test_errors_on_careless_crops_and_news_photos(data, name, split, most):
+    assert errors(fs.load(data / name), split) <= most
+
+
+def test_errors_in_harsh_light(data):
+    faces = fs.load(data / "yaleb", labels=f"{data}/yaleb/lighting.csv:person")
+    assert errors(faces, "column:part") <= 7

@@ -66,10 +66,10 @@ def group_means(data: Rows | Array, sides: Array) -> Floats:
     return np.stack([Center.of(rows.take(np.flatnonzero(side))).mean for side in (~sides, sides)])
 
 
-def group_direction(data: Rows | Array, sides: Array) -> Direction:
+def group_direction(data: Rows | Array, sides: Array, shrinkage: float | None = None) -> Direction:
     """Fisher's axis, on which the two groups' means score -1 and 1. A step is their distance."""
     low, high = group_means(data, sides)
-    axis = fit_discriminant(as_rows(data), sides.astype(np.intp), None).basis[0]
+    axis = fit_discriminant(as_rows(data), sides.astype(np.intp), shrinkage).basis[0]
     weights = axis * float(2 / (axis @ (high - low)))
     step = weights * (np.linalg.norm(high - low) / np.linalg.norm(weights))
     return Direction((low + high) / 2, weights, step)

@@ -8,15 +8,22 @@ import shlex
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING
 
 from facespace import __version__
 from facespace.errors import naming_options
+
+if TYPE_CHECKING:
+    from facespace.cli.outcome import Outcome
 
 COMMANDS = {
     "Explore": {
         "report": "explain a set of faces in one page; with no DATA, the bundled faces",
         "info": "say what a set of faces or a model holds",
         "evaluate": "measure accuracy on held-out faces",
+        "studio": "see, correct and make faces in the browser",
+        "check": "check students' eigenface results, and name their mistakes",
         "sample": "write the bundled faces to a folder",
     },
     "Model": {
@@ -31,6 +38,7 @@ COMMANDS = {
     "Recognize": {
         "enroll": "create a recognizer, or add photos to one",
         "identify": 'name the faces in photos, or say "unknown"',
+        "compare": "say whether photos show the same person, or group them by person",
         "forget": "remove a person from a recognizer",
     },
     "Prepare photos and make stimuli": {
@@ -42,6 +50,9 @@ COMMANDS = {
         "caricature": "move faces away from or toward an average",
         "symmetrize": "make faces symmetric",
         "mask": "hide everything outside the face",
+        "equalize": "give a set the same contrast, histogram or spectrum",
+        "measure": "write a table of distinctiveness, asymmetry, skin color and more",
+        "montage": "lay out faces as one captioned figure",
     },
 }
 _NAMES = [name for group in COMMANDS.values() for name in group]
@@ -95,9 +106,25 @@ def program() -> int:
     return code
 
 
+def run_command(words: Sequence[str]) -> "Outcome":
+    """Run a command in this process, and return its outcome or raise its error, printing nothing."""
+    from facespace.formats.outputs import writing_as
+
+    name, *arguments = words
+    with naming_options(), writing_as(name):
+        command, args = _parsed(name, arguments)
+        return command.run(args)
+
+
 def _run(name: str, arguments: list[str]) -> int:
     from facespace.cli.terminal import run_and_print
 
+    command, args = _parsed(name, arguments)
+    with naming_options():
+        return run_and_print(name, lambda: command.run(args), as_json=args.json)
+
+
+def _parsed(name: str, arguments: list[str]) -> tuple[ModuleType, argparse.Namespace]:
     command = import_module(f"facespace.cli.commands.{name}")
     examples = "\n".join(f"  {line.strip()}" for line in command.EXAMPLE.strip().splitlines())
     parser = argparse.ArgumentParser(
@@ -111,8 +138,7 @@ def _run(name: str, arguments: list[str]) -> int:
     parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
     args = parser.parse_intermixed_args(_with_negative_values_attached(arguments))
     args.command_line = shlex.join(["facespace", name, *arguments])
-    with naming_options():
-        return run_and_print(name, lambda: command.run(args), as_json=args.json)
+    return command, args
 
 
 def _with_negative_values_attached(arguments: list[str]) -> list[str]:

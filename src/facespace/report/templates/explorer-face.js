@@ -132,3 +132,7 @@ class Face {
     }
   }
 }
+
+
+// The studio draws with these too.
+export { Face, fitSimilarity, inverse, moved };

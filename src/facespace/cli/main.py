@@ -4,7 +4,6 @@ import argparse
 import gc
 import os
 import re
-import shlex
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -13,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from facespace import __version__
 from facespace.errors import naming_options
+from facespace.phrases import as_typed
 
 if TYPE_CHECKING:
     from facespace.cli.outcome import Outcome
@@ -107,7 +107,7 @@ def program() -> int:
 
 
 def run_command(words: Sequence[str]) -> "Outcome":
-    """Run a command in this process, and return its outcome or raise its error, printing nothing."""
+    """Run a command in this process without printing: return its outcome, or raise its error."""
     from facespace.formats.outputs import writing_as
 
     name, *arguments = words
@@ -137,7 +137,7 @@ def _parsed(name: str, arguments: list[str]) -> tuple[ModuleType, argparse.Names
     command.configure(parser)
     parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
     args = parser.parse_intermixed_args(_with_negative_values_attached(arguments))
-    args.command_line = shlex.join(["facespace", name, *arguments])
+    args.command_line = as_typed(["facespace", name, *arguments])
     return command, args
 
 

@@ -1,5 +1,6 @@
 import io
 import struct
+import sys
 import zlib
 
 import numpy as np
@@ -10,7 +11,15 @@ from pictures import noise, write
 from PIL import Image
 
 from facespace import FacespaceError
-from facespace.formats.images import decode_image, encode_png, image_size, read_image, resize
+from facespace.formats.images import (
+    decode_image,
+    encode_png,
+    image_orientation,
+    image_size,
+    is_image,
+    read_image,
+    resize,
+)
 
 # How a camera stores an upright picture under each EXIF orientation.
 STORED = {
@@ -94,3 +103,61 @@ def test_a_cut_off_file_is_named(kind, kept):
 def test_floats_are_resized_as_eight_bits_are():
     image = np.clip(noise(0, (20, 16, 3)), 60, 200)
     assert np.abs(resize(image.astype(float), (7, 9)) - resize(image, (7, 9))).max() < 1.2
+
+
+def exif_bytes(*entries):
+    """Raw EXIF from (tag, type, count, four bytes), which Pillow would correct if it wrote them."""
+    body = b"".join(struct.pack("<HHI4s", *entry) for entry in entries)
+    return b"Exif\0\0II*\0" + struct.pack("<IH", 8, len(entries)) + body + bytes(4)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("suffix", ["jpg", "png", "webp"])
+@pytest.mark.parametrize(
+    "entries",
+    [
+        [(0x0112, 3, 1, b"\6"), (0x011A, 2, 3, b"72")],
+        [(0x010F, 11, 1, b"\0\0\x80?"), (0x0112, 3, 1, b"\6")],
+        [(0x0112, 3, 1, b"\6"), (0x8769, 2, 4, b"bad")],
+        [(0x0112, 2, 2, b"6")],
+        [(0x0112, 1, 1, b"\6")],
+    ],
+    ids=["text for a number", "a number for text", "text for a pointer", "as text", "as a byte"],
+)
+def test_a_mistyped_exif_tag_does_not_stop_a_photo(tmp_path, suffix, entries):
+    plain = read_image(write(tmp_path / f"plain.{suffix}", noise()))
+    path = write(tmp_path / f"a.{suffix}", noise(), exif=exif_bytes(*entries))
+    assert np.array_equal(read_image(path), np.rot90(plain, -1))
+    assert image_size(io.BytesIO(path.read_bytes()), "a") == (12, 10)
+    assert image_orientation(io.BytesIO(path.read_bytes()), "a") == 6
+
+
+@pytest.fixture
+def heic():
+    """An upright picture, and a HEIC file that stores it on its side, as a phone does."""
+    pillow_heif = pytest.importorskip("pillow_heif")
+    upright = np.kron(noise(1, (6, 4, 1)), np.ones((16, 16, 3), np.uint8))
+    stored, buffer = Image.fromarray(np.rot90(upright)), io.BytesIO()
+    exif = exif_bytes((0x0112, 3, 1, b"\6"))
+    pillow_heif.encode("RGB", stored.size, stored.tobytes(), buffer, quality=95, exif=exif)
+    return upright, buffer.getvalue()
+
+
+@pytest.mark.parametrize("name", ["a.HEIC", "a.jpg", "a.hif", "a"])
+def test_heic_is_known_by_its_content(heic, name):
+    upright, data = heic
+    assert is_image(io.BytesIO(data))
+    assert image_size(io.BytesIO(data), name) == (64, 96)
+    assert np.abs(decode_image(io.BytesIO(data), name)[0] - upright.astype(int)).mean() < 1
+
+
+def test_heic_without_its_decoder_says_what_to_install(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pillow_heif", None)
+    data = b"\0\0\0\x18ftypheic" + bytes(40)
+    assert is_image(io.BytesIO(data))
+    with pytest.raises(FacespaceError, match=r"a\.jpg is a HEIC photo.*pillow-heif"):
+        decode_image(io.BytesIO(data), "a.jpg")
+
+
+def test_a_video_is_not_taken_for_heic():
+    assert not is_image(io.BytesIO(b"\0\0\0\x14ftypqt  " + bytes(40)))

@@ -1,4 +1,4 @@
-"""Image files to upright gray or RGB pixels on a 0 to 255 scale, and pixels to PNG."""
+"""Image files to upright gray or sRGB pixels on a 0 to 255 scale, and pixels to PNG."""
 
 import io
 import logging
@@ -10,21 +10,32 @@ from pathlib import Path
 from typing import IO
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from facespace.arrays import Pixels, to_uint8
 from facespace.errors import FacespaceError
-from facespace.formats.names import suffix_of
+from facespace.formats import deep_images
+from facespace.formats.color_profiles import Profile, profile_of
+from facespace.formats.levels import Levels, ValueRange
 
 log = logging.getLogger(__name__)
 
 MOST_PIXELS = 120_000_000
 # Pillow knows more, but some run outside programs and others take any bytes for a picture.
 _FORMATS = ("JPEG", "PNG", "PPM", "BMP", "GIF", "TIFF", "WEBP", "JPEG2000", "AVIF")
-_ORIENTATION = 0x0112
-_PNG_ORIENTATION = re.compile(rb"eXIf|Raw profile|XML:com.adobe.xmp")
-_DEEP_MODES = ("I", "F", "I;16", "I;16L", "I;16B", "I;16N")
+_HEIC_START = re.compile(rb"(?s)....ftyp(hei[cmsx]|hev[cmsx]|m[is]f1)")
+_PNG_METADATA = (b"eXIf", b"Raw profile", b"XML:com.adobe.xmp")
 _GRAY_MODES = ("1", "L", "LA", "La")
+# What makes an image upright, by its EXIF orientation.
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 
 def read_image(path: str | os.PathLike[str], *, color: bool | None = None) -> Pixels:
@@ -37,9 +48,17 @@ def read_image(path: str | os.PathLike[str], *, color: bool | None = None) -> Pi
 
 
 def decode_image(
-    file: IO[bytes], name: str, *, color: bool | None = None, longest: int | None = None
+    file: IO[bytes],
+    name: str,
+    *,
+    color: bool | None = None,
+    longest: int | None = None,
+    levels: Levels | None = None,
 ) -> tuple[Pixels, float]:
-    """The pixels and their scale. With `longest`, a JPEG may shrink as far as that longer side."""
+    """The pixels and their scale. With `longest`, a JPEG may shrink as far as that longer side.
+
+    `levels` are black and white in an image of more than 8 bits; by default its own range decides.
+    """
     with _opened(file, name) as image:
         if image.format in ("TIFF", "GIF") and getattr(image, "is_animated", False):
             log.warning("%s holds several pictures; the first is taken.", name)
@@ -49,22 +68,39 @@ def decode_image(
             share = longest / max(width, height)
             drafted = image.draft(None, (max(1, int(width * share)), max(1, int(height * share))))
             scale = drafted[1][2] / width if drafted else 1.0
-        ImageOps.exif_transpose(image, in_place=True)
-        return _pixels(image, color), scale
+        if profile := profile_of(image, name):
+            log.info("Colors are converted from %s to sRGB.", profile.name)
+        deep = deep_images.is_deep(image)
+        stored = deep_images.scaled_image(image, file, levels) if deep else image
+        turn = _turn(image, file)
+        return _pixels(stored if turn is None else stored.transpose(turn), color, profile), scale
 
 
 def image_size(file: IO[bytes], name: str) -> tuple[int, int]:
-    """The upright (width, height), from the header where the format allows."""
+    """The upright (width, height), from the header."""
     with _opened(file, name) as image:
-        if image.format == "PNG":
-            file.seek(0)
-            if not _PNG_ORIENTATION.search(file.read()):
-                return image.size
-        if image.format not in ("JPEG", "MPO", "BMP", "PPM", "GIF"):
-            # Other readers apply or find the orientation only as they decode.
-            ImageOps.exif_transpose(image, in_place=True)
         width, height = image.size
-        return (height, width) if image.getexif().get(_ORIENTATION) in (5, 6, 7, 8) else image.size
+        on_its_side = _turn(image, file) in (_TURNS[5], _TURNS[6], _TURNS[7], _TURNS[8])
+        return (height, width) if on_its_side else (width, height)
+
+
+def image_orientation(file: IO[bytes], name: str) -> int:
+    """The EXIF orientation, from 1 to 8, that decoding applies."""
+    with _opened(file, name) as image:
+        return _orientation(image, file)
+
+
+def color_profile(file: IO[bytes], name: str) -> str | None:
+    """The name of the profile that decoding converts from. None for sRGB, or if there is none."""
+    with _opened(file, name) as image:
+        profile = profile_of(image, name)
+        return None if profile is None else profile.name
+
+
+def value_range(file: IO[bytes], name: str) -> ValueRange | None:
+    """The range of an image of more than 8 bits. For any other, None, without decoding it."""
+    with _opened(file, name) as image:
+        return deep_images.range_of(image, file) if deep_images.is_deep(image) else None
 
 
 def is_image(file: IO[bytes]) -> bool:
@@ -74,20 +110,22 @@ def is_image(file: IO[bytes]) -> bool:
     except Image.DecompressionBombError:
         return True
     except (OSError, ValueError):
-        return False
+        return _is_heic(file)
     return True
+
+
+def _is_heic(file: IO[bytes]) -> bool:
+    file.seek(0)
+    return bool(_HEIC_START.match(file.read(12)))
 
 
 @contextmanager
 def _opened(file: IO[bytes], name: str) -> Iterator[Image.Image]:
-    formats: tuple[str, ...] = _FORMATS
-    if suffix_of(name) in (".heic", ".heif"):
-        from pi_heif import register_heif_opener
-
-        register_heif_opener()
-        formats += ("HEIF",)
     try:
-        image = Image.open(file, formats=formats)
+        try:
+            image: Image.Image = Image.open(file, formats=_FORMATS)
+        except UnidentifiedImageError:
+            image = _open_heic(file, name) if _is_heic(file) else deep_images.open_tiff(file)
         if image.width * image.height > MOST_PIXELS:
             raise Image.DecompressionBombError
         yield image
@@ -95,7 +133,7 @@ def _opened(file: IO[bytes], name: str) -> Iterator[Image.Image]:
         raise FacespaceError(
             f"{name} has more than the limit of {MOST_PIXELS:,} pixels. Scale it down first."
         ) from None
-    except MemoryError:
+    except (MemoryError, FacespaceError):
         raise
     # Pillow's readers raise many kinds of exception on damaged bytes.
     except Exception as error:
@@ -105,25 +143,54 @@ def _opened(file: IO[bytes], name: str) -> Iterator[Image.Image]:
         ) from error
 
 
-def _pixels(image: Image.Image, color: bool | None) -> Pixels:
-    if image.mode in _DEEP_MODES:
-        values: Pixels = np.asarray(image, dtype=np.float32)
-        if not np.isfinite(values).all():
-            raise ValueError("it holds values that are not finite")
-        if image.mode != "F":
-            values = values / 257
-        elif values.max() <= 1:
-            values = values * 255
-        return with_color(values, bool(color))
+def _open_heic(file: IO[bytes], name: str) -> Image.Image:
+    try:
+        from pillow_heif import HeifImageFile
+    except ImportError:
+        raise FacespaceError(
+            f"{name} is a HEIC photo, and the decoder for those is not installed. Install "
+            "facespace with its extra `heic`, or run `pip install pillow-heif`."
+        ) from None
+    file.seek(0)
+    return HeifImageFile(file)
+
+
+def _turn(image: Image.Image, file: IO[bytes]) -> Image.Transpose | None:
+    """The readers of TIFF turn the image themselves."""
+    return None if image.format == "TIFF" else _TURNS.get(_orientation(image, file))
+
+
+def _orientation(image: Image.Image, file: IO[bytes]) -> int:
+    """Pillow's `exif_transpose` writes all tags anew, so one of a wrong type would stop it."""
+    if image.format == "PNG":
+        # Pillow decodes a whole PNG to look for EXIF.
+        file.seek(0)
+        data = file.read()
+        if not any(mark in data for mark in _PNG_METADATA):
+            return 1
+        image.load()
+    try:
+        value = image.getexif().get(ExifTags.Base.Orientation, 1)
+        orientation = int(value[0] if isinstance(value, bytes | tuple) else value)
+    except Exception:
+        return 1
+    return orientation if orientation in _TURNS else 1
+
+
+def _pixels(image: Image.Image, color: bool | None, profile: Profile | None) -> Pixels:
+    if image.mode == "F":
+        values = np.asarray(image)
+        return with_color(profile.gray_to_srgb(values) if profile else values, bool(color))
     if color is None:
         color = image.mode not in _GRAY_MODES and not _has_gray_palette(image)
-    if image.has_transparency_data:
-        image = image.convert("RGBA")
-        if image.getchannel("A").getextrema() != (255, 255):
-            log.info("Transparent parts of the images are laid on white.")
-            image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
+    alpha = image.convert("RGBA").getchannel("A") if image.has_transparency_data else None
+    if profile:
+        image = profile.to_srgb(image)
     elif image.mode not in ("1", "L", "RGB"):
-        image = image.convert("RGB")
+        image = (image if alpha is None else image.convert("RGBA")).convert("RGB")
+    if alpha is not None and alpha.getextrema() != (255, 255):
+        log.info("Transparent parts of the images are laid on white.")
+        image = Image.composite(image.convert("RGB"), Image.new("RGB", image.size, "white"), alpha)
     mode = "RGB" if color else "L"
     return np.asarray(image if image.mode == mode else image.convert(mode))
 

@@ -1,7 +1,9 @@
 import json
 import os
+import shutil
 from dataclasses import dataclass
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -25,12 +27,17 @@ def data():
     return Path(folder).resolve()
 
 
-@pytest.fixture(scope="session", autouse=True)
-def private_state(tmp_path_factory):
-    """Keep the record of written files out of the user's home."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
-        yield
+@pytest.fixture(scope="module")
+def browser():
+    """Chromium. FACESPACE_REQUIRE_BROWSER turns a missing browser into a failure."""
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not (program and find_spec("playwright")):
+        give_up = pytest.fail if os.environ.get("FACESPACE_REQUIRE_BROWSER") else pytest.skip
+        give_up("needs playwright, and chromium on PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
 
 
 @dataclass

@@ -152,6 +152,8 @@ def test_exports_hold_upright_faces_in_each_program(cli, model, tmp_path):
 def test_landmarks_are_found_drawn_converted_and_protected(cli, folder, tmp_path):
     found = cli("landmarks", folder, "-o", tmp_path / "a", "--json").json
     assert (found["count"], read_image(found["sheets"][0]).ndim) == (16, 3)
+    corrected = next((tmp_path / "a/s1").iterdir())
+    corrected.write_text(corrected.read_text() + "\n")
     assert "--overwrite" in cli("landmarks", folder, "-o", tmp_path / "a").err
     cli("landmarks", folder, "--landmarks", tmp_path / "a", "--format", "tps", "-o", tmp_path / "b")
     converted = fs.load(folder, landmarks=tmp_path / "b")
@@ -170,8 +172,9 @@ def test_a_shorter_run_leaves_nothing_of_a_longer_one(cli, folder, model, tmp_pa
     ends = folder / "s1/1.png", folder / "s2/1.png"
     for count in (10, 2):
         cli("morph", *ends, "--steps", count, "-o", tmp_path / "morph", "--overwrite")
-        cli("synthesize", model, "--count", count, "-o", tmp_path / "new")
-    assert [len(list((tmp_path / name).iterdir())) for name in ("morph", "new")] == [6, 2]
+        run = cli("synthesize", model, "--count", count, "-o", tmp_path / "new")
+    assert [len(list((tmp_path / name).glob("[!.]*"))) for name in ("morph", "new")] == [6, 2]
+    assert "Removed 10 files of an earlier run" in run.err
 
 
 def test_a_person_is_one_however_the_name_is_typed(cli, folder, tmp_path):

@@ -1,14 +1,22 @@
 import errno
+import os
+import shutil
+import stat
 from pathlib import Path
 
 import pytest
 
 from facespace import FacespaceError
-from facespace.formats.outputs import Outputs, mirrored, write_atomic, write_output, writing_as
+from facespace.formats.manifest import MANIFEST_NAME, read_manifest
+from facespace.formats.outputs import Outputs, mirrored, write_output, writing_as
 
 
 def contents(folder):
-    return {str(p.relative_to(folder)): p.is_file() and p.read_bytes() for p in folder.rglob("*")}
+    return {
+        str(p.relative_to(folder)): p.is_file() and p.read_bytes()
+        for p in folder.rglob("*")
+        if p.name != MANIFEST_NAME
+    }
 
 
 def test_names_are_mirrored():
@@ -84,9 +92,65 @@ def test_a_full_disk_keeps_the_old_file(tmp_path, monkeypatch):
 
     (tmp_path / "a").write_bytes(b"old")
     monkeypatch.setattr("os.fsync", full)
-    monkeypatch.setattr(Path, "write_bytes", full)
     with pytest.raises(FacespaceError, match="No space left"):
-        write_atomic(tmp_path / "a", b"new")
-    with pytest.raises(FacespaceError, match="No space left"):
-        write_output(tmp_path / "a", b"new", overwrite=True)
+        write_output(tmp_path / "a", b"new", overwrite=True, protected=True)
     assert contents(tmp_path) == {"a": b"old"}
+
+
+@pytest.mark.parametrize("protected", [False, True])
+def test_the_same_bytes_may_always_be_written_again(tmp_path, protected):
+    (tmp_path / "a").write_bytes(b"same")
+    write_output(tmp_path / "a", b"same", protected=protected)
+    assert (tmp_path / MANIFEST_NAME).exists() != protected
+
+
+def test_the_manifest_travels_with_its_folder_and_forgets_deleted_files(tmp_path):
+    for name in "ab":
+        write_output(tmp_path / "here" / name, b"1")
+    shutil.copytree(tmp_path / "here", tmp_path / "there")
+    (tmp_path / "there/b").unlink()
+    write_output(tmp_path / "there/a", b"2")
+    assert list(read_manifest(tmp_path / "there")) == ["a"]
+
+
+@pytest.mark.parametrize("text", ["", "[]", '{"files": {"a": 1}}', '{"files": {"a": [1, 2, 3]}}'])
+def test_a_damaged_manifest_only_makes_the_rule_stricter(tmp_path, text):
+    write_output(tmp_path / "a", b"1")
+    (tmp_path / MANIFEST_NAME).write_text(text)
+    with pytest.raises(FacespaceError, match="overwrite"):
+        write_output(tmp_path / "a", b"2")
+    write_output(tmp_path / "b", b"1")
+    write_output(tmp_path / "b", b"2")
+
+
+def test_two_runs_may_fill_one_new_folder(tmp_path):
+    with Outputs(tmp_path / "out") as first, Outputs(tmp_path / "out") as second:
+        first.write("a", b"1")
+        second.write("b", b"2")
+    assert contents(tmp_path / "out") == {"a": b"1", "b": b"2"}
+    assert list(read_manifest(tmp_path / "out")) == ["a", "b"]
+
+
+def test_a_link_to_a_file_stays_a_link(tmp_path):
+    (tmp_path / "link").symlink_to(tmp_path / "real")
+    write_output(tmp_path / "link", b"1")
+    assert (tmp_path / "real").read_bytes() == b"1"
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX permissions")
+def test_a_private_file_is_for_its_owner_alone(tmp_path):
+    write_output(tmp_path / "new/a", b"1", private=True)
+    assert stat.S_IMODE((tmp_path / "new/a").stat().st_mode) == 0o600
+
+
+def test_inputs_are_told_apart_on_a_drive_without_file_numbers(tmp_path, monkeypatch):
+    def without_number(path, **options):
+        status = os.stat(path, **options)  # noqa: PTH116
+        return os.stat_result((status[0], 0, *status[2:]))
+
+    for name in ("input", "output"):
+        write_output(tmp_path / name, b"1")
+    monkeypatch.setattr(Path, "stat", without_number)
+    write_output(tmp_path / "output", b"2", inputs=[tmp_path / "input"])
+    with pytest.raises(FacespaceError, match="is an input"):
+        write_output(tmp_path / "input", b"2", inputs=[tmp_path / "input"])

@@ -1,5 +1,6 @@
 """Results go to standard output; notes, progress and errors to standard error."""
 
+import errno
 import json
 import logging
 import os
@@ -8,7 +9,7 @@ import sys
 import threading
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -36,14 +37,40 @@ def run_and_print(name: str, run: Callable[[], Outcome], *, as_json: bool) -> in
         return _fail(f"{cause}. Check the path, its permissions and the free space.")
     except MemoryError:
         return _fail("Out of memory. Give a smaller --size, fewer faces or fewer components.")
+    text = json.dumps(outcome.data, allow_nan=False) if as_json else harmless(outcome.text)
+    return print_result(text + "\n")
+
+
+def print_result(text: str) -> int:
+    """Write to standard output, and return the exit code."""
     try:
-        text = json.dumps(outcome.data, allow_nan=False) if as_json else harmless(outcome.text)
-        encoding = sys.stdout.encoding or "utf-8"
-        print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
-    except BrokenPipeError:
-        # The reader, such as `head`, has what it wanted; Python would complain again at exit.
+        encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+        print(text.encode(encoding, "backslashreplace").decode(encoding), end="", flush=True)
+    except OSError as error:
+        # Python would try to write the rest at exit, and complain again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        # A reader such as `head` has what it wanted. Windows reports that as EINVAL.
+        if error.errno not in (errno.EPIPE, errno.EINVAL):
+            return _fail(
+                f"Cannot write to standard output: {error.strerror}. Send it to a place that has "
+                "room."
+            )
     return 0
+
+
+def expand_wildcards(arguments: Sequence[str]) -> list[str]:
+    """File names for patterns such as `photos/*.jpg`, which the shells of Windows pass on as typed.
+
+    Brackets are common in file names there, and are no wildcard.
+    """
+    from glob import glob
+
+    words = []
+    for word in arguments:
+        is_pattern = not word.startswith("-") and ("*" in word or "?" in word)
+        matches = glob(word.replace("[", "[[]")) if is_pattern else []  # noqa: PTH207
+        words += sorted(matches) or [word]
+    return words
 
 
 def _fail(message: str) -> int:
@@ -127,12 +154,17 @@ def _bars() -> Iterator[None]:
 
 @contextmanager
 def _stopping_cleanly() -> Iterator[None]:
-    """Let `kill` unwind as Ctrl-C does, so that unfinished outputs are removed."""
+    """Let `kill` and a closed terminal unwind as Ctrl-C does, so unfinished outputs are removed."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    known = (getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name))
+    # A signal that `nohup` ignores stays ignored.
+    fatal = [number for number in known if signal.getsignal(number) == signal.SIG_DFL]
+    for number in fatal:
+        signal.signal(number, signal.default_int_handler)
     try:
         yield
     finally:
-        signal.signal(signal.SIGTERM, before)
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)

@@ -51,9 +51,10 @@ def encode_container(stored: Stored) -> bytes:
 
 def write_container(path: Path, stored: Stored, overwrite: bool) -> None:
     """Write a model file atomically. A recognizer's is readable by its owner alone."""
-    from facespace.formats.outputs import write_model
+    from facespace.formats.outputs import write_output
 
-    write_model(path, encode_container(stored), overwrite, private=stored.kind == "recognizer")
+    data, private = encode_container(stored), stored.kind == "recognizer"
+    write_output(path, data, overwrite=overwrite, protected=True, private=private)
 
 
 def is_container(path: Path) -> bool:

@@ -1,9 +1,16 @@
-"""A command's output files: all of them appear or none, and nothing of the user's is replaced."""
+"""A command's output files, which all appear or none, and the one rule for replacing files.
 
+An input is never replaced. Any other file is replaced if the new bytes are the same, if the user
+gives `--overwrite`, or if the same command wrote it and it is unchanged. The last does not hold for
+protected files, which may be the only copy of something: models, .face files and landmarks.
+"""
+
+import errno
+import logging
 import os
-import shutil
+import stat
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -11,9 +18,20 @@ from types import TracebackType
 from typing import Self
 
 from facespace.errors import FacespaceError
-from facespace.formats.names import StrPath, image_stem
+from facespace.formats.manifest import (
+    MANIFEST_NAME,
+    Written,
+    checksum,
+    encode_manifest,
+    read_manifest,
+)
+from facespace.formats.names import StrPath, image_stem, natural_key
+from facespace.formats.staging import remove_leftovers, staging_folder
+from facespace.phrases import counted, listing
 
+log = logging.getLogger(__name__)
 _command: ContextVar[str] = ContextVar("command", default="")
+_WOULD_BE_LOST = "holds something else, which would be lost"
 
 
 @contextmanager
@@ -26,46 +44,38 @@ def writing_as(command: str) -> Iterator[None]:
         _command.reset(token)
 
 
-def fingerprint(name: str, data: bytes) -> str:
-    """A checksum of a file's name and content."""
-    import hashlib
-
-    digest = hashlib.sha256(os.fsencode(name) + b"\0")
-    digest.update(data)
-    return digest.hexdigest()[:24]
-
-
-class Ledger:
-    """The fingerprints of what the running command has written into one folder."""
-
-    def __init__(self, folder: Path) -> None:
-        from platformdirs import user_state_path
-
-        self._folder = folder
-        key = fingerprint(_command.get(), os.fsencode(folder.resolve()))
-        self._path = user_state_path("facespace") / "written" / key
-
-    @cached_property
-    def known(self) -> frozenset[str]:
-        with suppress(OSError, UnicodeDecodeError):
-            return frozenset(self._path.read_text("ascii").split())
-        return frozenset()
-
-    def wrote(self, name: str) -> bool:
-        """Whether the file of this name is as the command left it."""
-        return fingerprint(name, (self._folder / name).read_bytes()) in self.known
-
-    def record(self, fingerprints: Iterable[str]) -> None:
-        lines = "".join(f"{mark}\n" for mark in fingerprints if mark not in self.known)
-        with suppress(OSError):
-            self._path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            with self._path.open("a", encoding="ascii") as file:
-                file.write(lines)
-
-
 def mirrored(name: str, suffix: str) -> str:
     """The output name for a face: `s1/3.pgm` gives `s1/3.png`."""
     return image_stem(name) + suffix
+
+
+@contextmanager
+def explaining_write_errors(path: StrPath) -> Iterator[None]:
+    """Turn a full disk, a read-only folder or a loop of links into a message about `path`."""
+    try:
+        yield
+    except OSError as error:
+        remedy = "Choose a place that you may write to and that has room"
+        if error.errno == errno.ELOOP:
+            remedy = "A link on this path leads back to itself. Remove it, or choose another output"
+        raise FacespaceError(
+            f"Cannot write {path}: {error.strerror or error}. {remedy}."
+        ) from error
+
+
+def real_path(path: StrPath) -> Path:
+    """Where an output lies once all links are followed. It need not exist."""
+    with explaining_write_errors(path):
+        _status(path)
+        return Path(os.path.realpath(path))
+
+
+def _status(path: StrPath) -> os.stat_result | None:
+    """None if there is no such file. Unlike `Path.exists`, this does not hide a loop of links."""
+    try:
+        return Path(path).stat()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
 
 
 class Inputs:
@@ -75,27 +85,35 @@ class Inputs:
         self._paths = list(paths)
 
     @cached_property
-    def _identities(self) -> set[tuple[int, int]]:
+    def _identities(self) -> set[object]:
         return {_identity(path) for path in map(Path, self._paths) if path.exists()}
 
     def __contains__(self, path: Path) -> bool:
         return path.exists() and _identity(path) in self._identities
 
+    def any_below(self, real_folder: Path) -> bool:
+        folders = {os.path.split(path)[0] for path in self._paths}
+        return any(Path(os.path.realpath(each)).is_relative_to(real_folder) for each in folders)
+
     def protect(self, target: Path) -> None:
-        """Refuse a target that is one of the inputs, or a folder."""
-        if target.is_dir():
-            raise FacespaceError(f"{target} is a folder. Give the name of a file to write.")
-        if target.exists() and not target.is_file():
-            raise FacespaceError(f"{target} is a device or a pipe. Give the name of a file.")
+        """Refuse a target that is one of the inputs, or that cannot be a file."""
+        with explaining_write_errors(target):
+            status = _status(target)
+        if status is None:
+            return
+        if not stat.S_ISREG(status.st_mode):
+            kind = "a folder" if stat.S_ISDIR(status.st_mode) else "a device or a pipe"
+            raise FacespaceError(f"{target} is {kind}. Give the name of a file to write.")
         if target in self:
             raise FacespaceError(
                 f"{target} is an input, and inputs are never replaced. Choose another output."
             )
 
 
-def _identity(path: Path) -> tuple[int, int]:
+def _identity(path: Path) -> object:
     status = path.stat()
-    return status.st_dev, status.st_ino
+    # Some network drives give every file the number 0.
+    return (status.st_dev, status.st_ino) if status.st_ino else path.resolve()
 
 
 class Outputs:
@@ -107,59 +125,79 @@ class Outputs:
         self.folder = Path(folder)
         self._overwrite = overwrite
         self._inputs = Inputs(inputs)
-        self._ledger = Ledger(self.folder)
-        self._written: dict[str, str] = {}
+        self._command = _command.get()
+        self._checksums: dict[str, str] = {}
         self._retired: set[str] = set()
+        self._needs_manifest = False
+        self._cleanup = ExitStack()
 
     def __enter__(self) -> Self:
+        self._target = real_path(self.folder)
         with explaining_write_errors(self.folder):
-            self._target = self.folder.resolve()
-            home = next(path for path in (self._target, *self._target.parents) if path.exists())
+            nearest = next((path for path in self._target.parents if path.exists()), self._target)
+            home = self._target if self._target.exists() else nearest
             if not home.is_dir():
                 raise FacespaceError(f"{home} is a file. Give a folder to write into.")
-            self._stage = home / scratch_name()
-            self._stage.mkdir()
+            for folder in {home, nearest}:
+                remove_leftovers(folder)
+            self._earlier = read_manifest(self._target)
+            self._stage = self._cleanup.enter_context(staging_folder(home))
         return self
 
-    def write(self, name: str, data: bytes, *, protected: bool = False) -> Path:
-        """Add a file and return its path. A protected one never replaces another unasked."""
+    def write(
+        self, name: str, data: bytes, *, protected: bool = False, private: bool = False
+    ) -> Path:
+        """Add a file and return its path. A private one is readable by its owner alone."""
         relative = PurePosixPath(name.replace("\\", "/") if os.sep == "\\" else name)
         if Path(name).anchor or ".." in relative.parts or not relative.parts or "\0" in name:
             raise FacespaceError(f"{name!r} would lie outside {self.folder}. Rename it.")
-        target, staged = self.folder / relative, self._stage / relative
+        name, target, staged = str(relative), self.folder / relative, self._stage / relative
         with explaining_write_errors(target):
             if staged.exists():
                 raise FacespaceError(
                     f"Two outputs would both be {target}. Give the inputs different names."
                 )
-            self._check_replaceable(name, protected)
+            self._inputs.protect(target)
+            replaces = target.exists()
+            if replaces and not self._overwrite:
+                self._check_replaceable(name, data, protected)
             staged.parent.mkdir(parents=True, exist_ok=True)
-            staged.write_bytes(data)
-        self._written[name] = fingerprint(name, data)
+            if private:
+                staged.touch(0o600)
+            with staged.open("wb") as file:
+                file.write(data)
+                if protected and replaces:
+                    # A power cut must not leave an empty file in place of the old one.
+                    file.flush()
+                    os.fsync(file.fileno())
+        self._checksums[name] = checksum(data)
+        self._needs_manifest |= not protected
         return target
 
     def retire(self, *patterns: str) -> None:
-        """Remove the command's own unedited files that match, unless they are written again."""
+        """Remove the command's own unchanged files that match, unless they are written again."""
         found = (path for pattern in patterns for path in self.folder.glob(pattern))
         names = (
             path.relative_to(self.folder).as_posix()
             for path in found
             if path.is_file() and path not in self._inputs
         )
-        self._retired.update(filter(self._ledger.wrote, names))
+        self._retired.update(filter(self._is_own, names))
 
-    def _check_replaceable(self, name: str, protected: bool) -> None:
+    def _is_own(self, name: str) -> bool:
+        written = self._earlier.get(name)
+        if written is None or written.command != self._command:
+            return False
+        return written.checksum == checksum((self.folder / name).read_bytes())
+
+    def _check_replaceable(self, name: str, data: bytes, protected: bool) -> None:
         target = self.folder / name
-        self._inputs.protect(target)
-        if self._overwrite or not target.exists():
+        if target.stat().st_size == len(data) and target.read_bytes() == data:
             return
         if protected:
-            raise FacespaceError(f"{target} exists. Add --overwrite to replace it.")
-        if not self._ledger.wrote(name):
-            raise FacespaceError(
-                f"{target} exists, and this command did not write it as it is now. "
-                "Add --overwrite to replace it, or choose another output."
-            )
+            raise _exists(target, _WOULD_BE_LOST)
+        if not self._is_own(name):
+            raise _exists(target, "this command did not write it as it is now")
 
     def __exit__(
         self,
@@ -167,96 +205,96 @@ class Outputs:
         error: BaseException | None,
         trace: TracebackType | None,
     ) -> None:
-        try:
+        with self._cleanup:
             if kind is None:
                 with explaining_write_errors(self.folder):
                     self._publish()
-        finally:
-            shutil.rmtree(self._stage, ignore_errors=True)
 
     def _publish(self) -> None:
-        self._ledger.record(self._written.values())
         if not self._target.exists():
+            self._stage_manifest()
             self._target.parent.mkdir(parents=True, exist_ok=True)
-            self._stage.rename(self._target)
-            return
-        for folder in {(self._target / name).parent for name in self._written}:
+            try:
+                self._stage.rename(self._target)
+                return
+            except OSError:
+                # Another run has just made the folder.
+                if not self._target.is_dir():
+                    raise
+        for folder in {(self._target / name).parent for name in self._checksums}:
             folder.mkdir(parents=True, exist_ok=True)
+        retired = sorted(self._retired - self._checksums.keys(), key=natural_key)
+        for name in retired:
+            (self._target / name).unlink(missing_ok=True)
         try:
             self._move_all()
         except KeyboardInterrupt:
             # Stopping here would leave old and new files mixed.
             self._move_all()
             raise
+        if retired:
+            files = counted(len(retired), "file")
+            log.info(
+                "Removed %s of an earlier run from %s: %s.", files, self.folder, listing(retired)
+            )
 
     def _move_all(self) -> None:
-        for name in self._written:
+        for name in self._checksums:
             if (self._stage / name).exists():
                 (self._stage / name).replace(self._target / name)
-        for name in self._retired - self._written.keys():
-            (self._target / name).unlink(missing_ok=True)
+        # In a shared folder the manifest may be someone else's, and the outputs matter more.
+        with suppress(OSError):
+            if self._stage_manifest():
+                (self._stage / MANIFEST_NAME).replace(self._target / MANIFEST_NAME)
+
+    def _stage_manifest(self) -> bool:
+        """List the new files and the earlier ones that are still there, if a list is needed."""
+        if not self._needs_manifest:
+            return False
+        # Read again, since another run may have added to it meanwhile.
+        files = {
+            name: written
+            for name, written in read_manifest(self._target).items()
+            if name not in self._checksums and os.path.lexists(self._target / name)
+        }
+        among_inputs = self._inputs.any_below(self._target)
+        for name, value in self._checksums.items():
+            files[name] = Written(self._command, value, among_inputs)
+        (self._stage / MANIFEST_NAME).write_bytes(encode_manifest(files))
+        return True
 
 
 def write_output(
-    path: StrPath, data: bytes, *, overwrite: bool = False, inputs: Iterable[StrPath] = ()
+    path: StrPath,
+    data: bytes,
+    *,
+    overwrite: bool = False,
+    inputs: Iterable[StrPath] = (),
+    protected: bool = False,
+    private: bool = False,
 ) -> None:
-    """Write one file under the rules of `Outputs`."""
+    """Write one file under the rules of `Outputs`. A link to a file stays a link."""
     target = Path(path)
+    Inputs([]).protect(target)
+    if target.is_symlink():
+        target = real_path(target)
     with Outputs(target.parent, overwrite=overwrite, inputs=inputs) as outputs:
-        outputs.write(target.name or ".", data)
-
-
-@contextmanager
-def explaining_write_errors(path: Path) -> Iterator[None]:
-    """Turn a full disk or a read-only folder into a message about `path`."""
-    try:
-        yield
-    except OSError as error:
-        raise FacespaceError(
-            f"Cannot write {path}: {error.strerror or error}. "
-            "Choose a place that you may write to and that has room."
-        ) from error
-
-
-def scratch_name() -> str:
-    """A hidden name, so that unfinished work is never read as input."""
-    return f".facespace-{os.urandom(6).hex()}.part"
-
-
-def write_atomic(path: str | os.PathLike[str], data: bytes, *, private: bool = False) -> None:
-    """Write beside `path`, then rename. A private file is readable by its owner alone."""
-    target = Path(path).resolve()
-    scratch = target.with_name(scratch_name())
-    with explaining_write_errors(Path(path)):
-        target.parent.mkdir(parents=True, exist_ok=True)
-        flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
-        descriptor = os.open(scratch, flags, 0o600 if private else 0o666)
-        try:
-            with os.fdopen(descriptor, "wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(descriptor)
-            scratch.replace(target)
-        finally:
-            scratch.unlink(missing_ok=True)
+        outputs.write(target.name, data, protected=protected, private=private)
 
 
 def check_replaceable(path: Path, overwrite: bool) -> None:
-    """Refuse to save over what might not be made again by fitting."""
-    if path.exists() and not path.is_file():
-        raise FacespaceError(f"{path} is a folder or a device. Give the name of a file to write.")
+    """Before a long fit, refuse the model's file or warn of it, as far as is known by then."""
+    from facespace.formats.container import is_container
+
+    Inputs([]).protect(path)
     if overwrite or not path.exists():
         return
-    if not (Ledger(path.parent).wrote(path.name)):
-        raise FacespaceError(
-            f"{path} exists, and is a recognizer or was not written by this command. Choose "
-            "another name, or replace it with --overwrite."
-        )
+    if not is_container(path):
+        raise _exists(path, _WOULD_BE_LOST)
+    log.info("%s exists. Without --overwrite, it is kept if the new model differs from it.", path)
 
 
-def write_model(path: Path, data: bytes, overwrite: bool, *, private: bool) -> None:
-    """Write a model file. A private one is not recorded, so it is never replaced unasked."""
-    check_replaceable(path, overwrite)
-    if not private:
-        Ledger(path.parent).record([fingerprint(path.name, data)])
-    write_atomic(path, data, private=private)
+def _exists(target: Path, cause: str) -> FacespaceError:
+    return FacespaceError(
+        f"{target} exists, and {cause}. Add --overwrite to replace it, or choose another output."
+    )

@@ -8,10 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from facespace.errors import FacespaceError
-from facespace.formats.container import (
-    read_container,
-    write_container,
-)
+from facespace.formats.container import read_container, write_container
 
 if TYPE_CHECKING:
     from facespace.models.appearance import AppearanceModel
@@ -38,7 +35,7 @@ def save(model: Model, path: str | os.PathLike[str], *, overwrite: bool = False)
     path : str or path
         The file to write.
     overwrite : bool
-        Replace a recognizer, or a file that was not saved here in the same way.
+        Replace a file that holds anything other than this very model.
 
     Examples
     --------

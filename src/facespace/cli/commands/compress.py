@@ -40,7 +40,7 @@ def run(args: Namespace) -> Outcome:
     sizes, qualities = [], []
     with Outputs(args.output, overwrite=args.overwrite, inputs=inputs) as outputs:
         for name, (image, data) in zip(names, codec.encode_each(faces, args.bytes), strict=True):
-            outputs.write(name, data)
+            outputs.write(name, data, protected=True)
             sizes.append(len(data))
             qualities.append(psnr(image, codec.decode(data, name)))
     text = (

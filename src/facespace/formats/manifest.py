@@ -1,0 +1,75 @@
+"""The hidden file in which an output folder lists what facespace wrote there.
+
+It lets a command replace its own unchanged files, and keeps outputs from being read as photos.
+Losing it is safe: the next run asks for `--overwrite`.
+"""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from facespace.errors import FacespaceError
+
+if TYPE_CHECKING:
+    from facespace.formats.archives import Member
+
+MANIFEST_NAME = ".facespace.json"
+# Room for the names of two million files.
+_MOST_BYTES = 200_000_000
+
+
+class Written(NamedTuple):
+    """A file as a command left it. `among_inputs`: it was made from files in the same folder."""
+
+    command: str
+    checksum: str
+    among_inputs: bool
+
+
+def checksum(data: bytes) -> str:
+    import hashlib
+
+    return hashlib.sha256(data).hexdigest()[:20]
+
+
+def encode_manifest(files: Mapping[str, Written]) -> bytes:
+    return json.dumps({"version": 1, "files": files}, sort_keys=True).encode() + b"\n"
+
+
+def decode_manifest(data: bytes) -> dict[str, Written]:
+    """The files by their path below the manifest's folder. A damaged manifest lists none."""
+    try:
+        return {name: Written(*entry) for name, entry in json.loads(data)["files"].items()}
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        return {}
+
+
+def read_manifest(folder: Path) -> dict[str, Written]:
+    try:
+        path = folder / MANIFEST_NAME
+        readable = path.is_file() and path.stat().st_size <= _MOST_BYTES
+        return decode_manifest(path.read_bytes()) if readable else {}
+    except OSError:
+        return {}
+
+
+def own_outputs(images: Mapping[str, "Member"], manifests: Mapping[str, "Member"]) -> list[str]:
+    """The images that facespace wrote below DATA, unless they are what the user means to read.
+
+    Both are keyed by their path below DATA. The user means the outputs if DATA is their folder and
+    they were made from files elsewhere, or if DATA holds nothing else.
+    """
+    listed = {}
+    for path, manifest in manifests.items():
+        folder = path.removesuffix(MANIFEST_NAME)
+        try:
+            files = decode_manifest(manifest.read(_MOST_BYTES))
+        except FacespaceError:
+            continue
+        for name, written in files.items():
+            if folder + name in images and (folder or written.among_inputs):
+                listed[folder + name] = written.checksum
+    if len(listed) == len(images):
+        return []
+    return [name for name, value in listed.items() if checksum(images[name].read()) == value]

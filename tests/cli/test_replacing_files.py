@@ -1,0 +1,74 @@
+"""What commands do to files that are there already."""
+
+import sys
+
+import pytest
+from pictures import face_folder
+
+import facespace as fs
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch, cli):
+    """A working folder with `faces` and a model `m`, and an empty home folder beside it."""
+    face_folder(tmp_path / "work/faces", people=2, each=2)
+    (tmp_path / "home").mkdir()
+    for name in ("HOME", "USERPROFILE", "LOCALAPPDATA", "XDG_STATE_HOME", "XDG_CACHE_HOME"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path / "work")
+    assert cli("fit", "faces", "-o", "m").code == 0
+    yield tmp_path / "work"
+    assert not list((tmp_path / "home").iterdir())
+
+
+def test_a_model_is_replaced_only_by_itself_or_on_request(cli, here):
+    before = (here / "m").read_bytes()
+    assert cli("fit", "faces", "-o", "m").code == 0
+    run = cli("fit", "faces/s1", "-o", "m")
+    assert (run.code, "Add --overwrite" in run.err) == (2, True)
+    with pytest.raises(fs.FacespaceError, match="overwrite=True"):
+        fs.save(fs.eigenfaces("faces/s1"), "m")
+    assert (here / "m").read_bytes() == before
+    assert cli("fit", "faces/s1", "-o", "m", "--overwrite").code == 0
+    assert fs.load_model("m").components == 1
+    assert sorted(path.name for path in here.iterdir()) == ["faces", "m"]
+
+
+def test_face_files_are_replaced_only_by_themselves_or_on_request(cli, here):
+    pytest.importorskip("constriction")
+    words = ["-o", "small", "--bytes", 16]
+    assert [cli("compress", "m", "faces/s1", *words).code for _ in range(2)] == [0, 0]
+    before = {path: path.read_bytes() for path in (here / "small").iterdir()}
+    assert "Add --overwrite" in cli("compress", "m", "faces/s2", *words).err
+    assert {path: path.read_bytes() for path in (here / "small").iterdir()} == before
+    assert cli("compress", "m", "faces/s2", *words, "--overwrite").code == 0
+
+
+def test_a_command_replaces_its_own_table(cli, here):
+    assert [cli("project", "m", f"faces/s{n}", "-o", "t.csv").code for n in (1, 2)] == [0, 0]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "fit faces -o loop",
+        "fit faces -o loop/m",
+        "project m faces -o loop",
+        "reconstruct m faces -o loop",
+        "reconstruct m faces -o loop/below",
+        "sample -o loop",
+    ],
+)
+def test_an_output_at_a_loop_of_links_gives_a_message(cli, here, words):
+    (here / "loop").symlink_to("loop")
+    run = cli(*words.split())
+    assert (run.code, "Cannot write loop" in run.err) == (2, True)
+    assert (here / "loop").is_symlink()
+
+
+def test_without_the_range_coder_only_face_files_are_unavailable(cli, here, monkeypatch):
+    monkeypatch.setitem(sys.modules, "constriction", None)
+    assert cli("reconstruct", "m", "faces", "-o", "again").code == 0
+    for command in ("compress", "decompress"):
+        run = cli(command, "m", "faces", "-o", "out")
+        assert (run.code, "need the package constriction" in run.err) == (2, True)

@@ -21,3 +21,36 @@ os.wait()
 def test_a_forked_process_gets_working_threads():
     done = subprocess.run([sys.executable, "-c", FORKING], capture_output=True, text=True)
     assert done.stdout == "2\n", done.stderr
+
+
+FORKING_BESIDE_A_THREAD = """
+import os, threading, numpy, threadpoolctl
+from facespace.parallel import serial_blas
+
+def threads():
+    return {each["num_threads"] for each in threadpoolctl.threadpool_info()}
+
+def hold():
+    with serial_blas:
+        turns.wait()
+        turns.wait()
+
+threadpoolctl.threadpool_limits(2)
+before, turns = threads(), threading.Barrier(2)
+threading.Thread(target=hold).start()
+turns.wait()
+if os.fork() == 0:
+    restored = threads() == before
+    with serial_blas:
+        print(restored, threads() <= {1}, flush=True)
+    os._exit(0)
+os.wait()
+turns.wait()
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_process_forked_beside_a_busy_thread_gets_its_blas_threads_back():
+    command = [sys.executable, "-c", FORKING_BESIDE_A_THREAD]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert done.stdout == "True True\n", done.stderr

@@ -84,8 +84,14 @@ class _SerialBlas:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._restore = ExitStack()
-        self._users = 0
+        self._users: list[int] = []
         self._threads = 1
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(
+                before=self._lock.acquire,
+                after_in_parent=self._lock.release,
+                after_in_child=self._forget_other_threads,
+            )
 
     def __enter__(self) -> int:
         with self._lock:
@@ -93,14 +99,21 @@ class _SerialBlas:
                 blas = _blas()
                 self._threads = max((each.num_threads for each in blas.lib_controllers), default=1)
                 self._restore.enter_context(blas.limit(limits=1))
-            self._users += 1
+            self._users.append(threading.get_ident())
             return self._threads
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
-            self._users -= 1
+            self._users.remove(threading.get_ident())
             if not self._users:
                 self._restore.close()
+
+    def _forget_other_threads(self) -> None:
+        """They do not exist in a forked process, so they would never leave."""
+        self._users = [user for user in self._users if user == threading.get_ident()]
+        self._lock.release()
+        if not self._users:
+            self._restore.close()
 
 
 serial_blas = _SerialBlas()

@@ -13,7 +13,7 @@ import numpy as np
 from facespace.arrays import Floats, Pixels, to_uint8
 from facespace.codec import budget, layers
 from facespace.codec.codebook import Codebook
-from facespace.codec.stream import InvalidStreamError, Reader
+from facespace.codec.stream import InvalidStreamError, Reader, available
 from facespace.errors import FacespaceError
 from facespace.faces.inputs import Faces
 from facespace.formats.archives import Member
@@ -51,6 +51,12 @@ class Codec:
     """
 
     def __init__(self, model: Model) -> None:
+        if not available():
+            raise FacespaceError(
+                f"{SUFFIX} files are not available here: they need the package constriction, which "
+                "has no build for Linux or Windows on ARM. Use another machine for them, or run "
+                "`pip install constriction` if this is not such a machine."
+            )
         self._model = model
         self._book = Codebook.of(model)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,11 @@ from facespace.arrays import Array
 from facespace.codec.distributions import TOKEN_STARTS, TOKEN_WIDTHS, Choice, Family, tokens_of
 
 _WORD = 32
+
+
+def available() -> bool:
+    """Whether the range coder is installed. It has no build for Linux or Windows on ARM."""
+    return find_spec("constriction") is not None
 
 
 class InvalidStreamError(Exception):

@@ -66,9 +66,7 @@ def mark(photo: Pyramid, view: View) -> tuple[Points, float]:
 def _run(name: str, pixels: Pixels, black: float, outputs: tuple[str, str]) -> list[Floats]:
     """A network's flat outputs, for pixels scaled to run from `black` to 1."""
     if not hasattr(_networks, name):
-        # From bytes, because OpenCV cannot open every path that Python can.
-        content = np.fromfile(_FOLDER / f"{name}.tflite", np.uint8)
-        setattr(_networks, name, cv2.dnn.readNetFromTFLite(content))
+        setattr(_networks, name, _read_network(_FOLDER / f"{name}.tflite"))
     network = getattr(_networks, name)
     planes = np.empty((1, 3, *pixels.shape[:2]), np.float32)
     planes[0] = pixels.transpose(2, 0, 1) if pixels.ndim == 3 else pixels
@@ -76,6 +74,14 @@ def _run(name: str, pixels: Pixels, black: float, outputs: tuple[str, str]) -> l
     planes += black
     network.setInput(planes)
     return [output.ravel().astype(np.float64) for output in network.forward(outputs)]
+
+
+def _read_network(path: Path) -> cv2.dnn.Net:
+    if (classic := getattr(cv2.dnn, "ENGINE_CLASSIC", None)) is not None:
+        # In OpenCV 5.0 only this engine gives both outputs, and only a path lets one choose it.
+        return cv2.dnn.readNetFromTFLite(str(path), classic)
+    # From bytes, because OpenCV cannot open every path that Python can.
+    return cv2.dnn.readNetFromTFLite(np.fromfile(path, np.uint8))
 
 
 def _sigmoid(logits: Floats) -> Floats:

@@ -11,6 +11,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from facespace import __version__
+from facespace.cli.terminal import expand_wildcards, print_result, run_and_print
 from facespace.errors import naming_options
 from facespace.phrases import as_typed
 
@@ -78,8 +79,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit code: 0, or 2 for bad input."""
     name, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
     if name in ("-h", "--help", "help", "--version"):
-        print(f"facespace {__version__}" if name == "--version" else overview())
-        return 0
+        return print_result(
+            f"facespace {__version__}\n" if name == "--version" else overview() + "\n"
+        )
     if name not in _NAMES:
         from difflib import get_close_matches
 
@@ -88,20 +90,23 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 2
     # Photos are spread over threads already, and OpenCV's own would only spin against those.
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    # It would warn of every private tag in a TIFF.
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "ERROR")
     try:
         return _run(name, rest)
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         return 130
     except SystemExit as stop:
-        return int(stop.code or 0)
+        # The help that argparse printed may still wait in the buffer.
+        return int(stop.code or 0) or print_result("")
 
 
 def program() -> int:
     """`main` for a process of its own, which can spare the collector its work at start and exit."""
     # Together these two save a tenth of the time of a short command such as `identify`.
     gc.set_threshold(20_000)
-    code = main()
+    code = main(expand_wildcards(sys.argv[1:]) if os.name == "nt" else None)
     gc.freeze()
     return code
 
@@ -117,8 +122,6 @@ def run_command(words: Sequence[str]) -> "Outcome":
 
 
 def _run(name: str, arguments: list[str]) -> int:
-    from facespace.cli.terminal import run_and_print
-
     command, args = _parsed(name, arguments)
     with naming_options():
         return run_and_print(name, lambda: command.run(args), as_json=args.json)

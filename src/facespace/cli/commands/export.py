@@ -47,5 +47,5 @@ def _encode(arrays: dict[str, Array], suffix: str) -> bytes:
 
         savemat(buffer, {name: array.astype(np.float64) for name, array in arrays.items()})
     else:
-        np.savez(buffer, allow_pickle=False, **arrays)
+        np.savez(buffer, **arrays)  # type: ignore[arg-type]
     return buffer.getvalue()

@@ -5,13 +5,13 @@ import pytest
 from pictures import sample
 
 import facespace as fs
+from facespace.report import comparison
 from facespace.report.document import (
     Histogram,
     Note,
     Numbers,
     PictureSet,
     Scatter,
-    Text,
     Unsupported,
 )
 from facespace.report.options import Options
@@ -67,7 +67,7 @@ def test_recognition_agrees_with_evaluate_and_puts_mistakes_first():
     marks = [picture.mistake for picture in of_kind(section, PictureSet)[0].pictures[::2]]
     assert marks == sorted(marks, reverse=True)
     assert sum(marks) == len(expected[0].mistakes) > 0
-    five = fs.evaluate(small()[:50], components=5, split="first:5")
+    five = fs.evaluate(small()[:50], components=2, split="first:5")
     assert rows(section, "people")[5][:2] == [five.total, five.correct]
 
 
@@ -102,11 +102,11 @@ def test_features_of_the_four_people(data):
 
 
 def test_features_of_a_large_set_use_a_sample_and_folds_and_say_so(monkeypatch):
-    monkeypatch.setattr(features, "MOST_FACES", 40)
-    monkeypatch.setattr(features, "MOST_LEFT_OUT", 30)
+    monkeypatch.setattr(comparison, "MOST_FACES", 40)
+    monkeypatch.setattr(comparison, "MOST_LEFT_OUT", 30)
     section = build(features, small())
-    assert "5 folds" in of_kind(section, Text)[0].text
-    assert "40 of the 70 faces" in of_kind(section, Note)[0].text
+    assert "5 folds" in section.faces_used
+    assert "From the 70 with a label, 40 faces" in section.faces_used
 
 
 def test_two_labels_have_one_axis_drawn_as_a_histogram():
@@ -125,7 +125,7 @@ def test_groups_find_planted_differences_and_place_unlabeled_faces():
     faces = planted(blank=2)
     section = build(groups, faces, planted()[[5]])
     assert numbers(section)["correct"] == numbers(section)["total"] == 8
-    assert [row[2] for row in rows(section, "parts").values()] == [1, 1, 1]
+    assert [row[2] for row in rows(section, "parts").values()] == [1, 1, 1, 1]
     placed = rows(section, "unlabeled")
     assert [(name, row[0]) for name, row in placed.items()] == [("1", "a"), ("2", "b"), ("6", "b")]
     np.testing.assert_allclose(

@@ -66,7 +66,7 @@ def test_the_header_command_reproduces_the_report(cli, photos, tmp_path):
     first, found = page(tmp_path), results(tmp_path)
     assert list(found["sections"]) == ["map", "recognition"]
     assert found["about"]["seed"] == "4"
-    assert "random:3, which gives 9 faces for training and 6 held out" in first
+    assert "random:3 of each label, which gives 9 faces for training and 6 held out" in first
     (tmp_path / "index.html").unlink()
     assert cli(*shlex.split(found["command"])[1:]).code == 0
     assert page(tmp_path) == first
@@ -113,7 +113,7 @@ def test_a_small_or_odd_set_gets_what_it_supports_and_a_line_for_the_rest(kind, 
     assert sorted([*report.sections, *results(tmp_path)["left_out"]]) == sorted(SECTIONS)
     words = re.sub(r"<(script|style).*?</\1>|<[^>]*>", "", page(tmp_path), flags=re.S)
     for id_, needs in report.left_out.items():
-        assert re.search(f"Left out: .*{id_}.* {re.escape(needs)}", html.unescape(words))
+        assert re.search(f"Left out: .*{SECTIONS[id_]}.* {re.escape(needs)}", html.unescape(words))
     assert not re.search(r"\b(nan|inf|None of)\b", words)
 
 

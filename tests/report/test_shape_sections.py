@@ -27,7 +27,7 @@ def test_the_landmarked_set_gives_the_reference_errors(data):
     assert [distances[k][0] for k in (1, 5, 10)] == pytest.approx([3.990, 2.861, 2.348], abs=1e-3)
     assert [errors[k][1] for k in (1, 10, 50)] == pytest.approx([647.79, 322.99, 199.56], abs=0.01)
     assert errors[10][0] <= 250 and errors[10][2] == errors[20][1]
-    assert picture_counts(shapes) == [2, 10] and picture_counts(looks) == [2, 20, 20, 20, 54]
+    assert picture_counts(shapes) == [2, 10, 4] and picture_counts(looks) == [2, 20, 20, 20, 54]
 
 
 def test_found_landmarks_give_all_three_sections():

@@ -3,24 +3,28 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from html import escape
 from importlib import import_module
 from pathlib import Path
 
 from facespace import __version__
+from facespace.errors import FacespaceError
 from facespace.faces.faceset import FaceSet
 from facespace.faces.inputs import Faces, as_faces
 from facespace.formats.names import StrPath
 from facespace.formats.outputs import Outputs
 from facespace.models.face_model import DEFAULT_COMPONENTS
 from facespace.parallel import serial_blas_if_small
-from facespace.phrases import counted
+from facespace.phrases import counted, joined, quoted
 from facespace.progress import track
-from facespace.report.document import Document, Section, Unsupported
+from facespace.report.document import Bars, Block, Document, Lines, Section, Unsupported
+from facespace.report.loading import LoadCall, faces_npz, loading_code
 from facespace.report.options import TITLE, Options, section_ids
 from facespace.report.render import render
-from facespace.report.render.layout import lay_out
+from facespace.report.render.layout import findings, lay_out
+from facespace.report.render.notebook import cells, render_notebook
 from facespace.report.render.pdf import render_pdf, require_typst
 from facespace.report.render.results import csv_files, results_json
 from facespace.report.sampling import reduced
@@ -30,11 +34,14 @@ log = logging.getLogger(__name__)
 
 # A report holds several models at once, and needs about 40 bytes for each value in one.
 MOST_IN_MODEL = 40_000_000
+# The sections to which a chosen number of components applies.
+COUNTING_AXES = {"eigenfaces", "compression", "recognition", "features", "shape", "appearance"}
+COUNTING_AXES |= {"synthesis", "groups"}
 
 
 @dataclass(frozen=True)
 class Report:
-    """What `write_report` wrote.
+    """What `write_report` wrote. In Jupyter, it shows its page.
 
     Attributes
     ----------
@@ -46,6 +53,8 @@ class Report:
         The sections that were written.
     left_out : dict
         For each missing section, what it would need.
+    notebook : Path or None
+        The notebook, if one was asked for.
 
     Examples
     --------
@@ -59,6 +68,18 @@ class Report:
     pdf: Path | None
     sections: list[str]
     left_out: dict[str, str]
+    notebook: Path | None = None
+
+    def _repr_html_(self) -> str:
+        # In a frame, links must stay within the page, and those to files would lead nowhere.
+        framed = '<head><base href="about:srcdoc"><style>.file { display: none; }</style>'
+        page = self.page.read_text(encoding="utf-8").replace("<head>", framed, 1)
+        return (
+            f"<p>The report is in <code>{escape(str(self.page))}</code>.</p>"
+            '<iframe title="The report" sandbox="allow-scripts allow-downloads allow-forms" '
+            f'style="width: 100%; height: 42rem; border: 1px solid #8886" srcdoc="{escape(page)}">'
+            "</iframe>"
+        )
 
 
 def write_report(
@@ -69,13 +90,18 @@ def write_report(
     author: str = "",
     only: str | Sequence[str] | None = None,
     split: str | None = None,
+    group_split: str | None = None,
     components: int | None = None,
     face: str | int | None = None,
     unlabeled: Faces | None = None,
+    second_set: Faces | None = None,
+    network: StrPath | None = None,
     seed: int = 0,
     pdf: bool = False,
+    notebook: bool = False,
     overwrite: bool = False,
     command: str | None = None,
+    loaded_by: Mapping[str, LoadCall] | None = None,
 ) -> Report:
     """Explain a set of faces in one page, with its numbers as JSON and CSV.
 
@@ -88,23 +114,35 @@ def write_report(
     title, author : str
         They head the report.
     only : str or list of str, optional
-        The sections to write. By default all that the faces allow.
+        The sections to write, or parts of them such as "compression.counts". By default all that
+        the faces allow.
     split : str, optional
         Fit every model on the training part of this split.
+    group_split : str, optional
+        A split for the section "groups" alone. `split` then takes no notice of the two groups.
     components : int, optional
-        Rebuild faces from this many eigenfaces.
+        The number of axes, wherever one number is chosen.
     face : str or int, optional
         The name or number of the face to take apart.
     unlabeled : faces, optional
         More faces, to place and predict.
+    second_set : faces, optional
+        Another labeled set, on which the section "features" compares the methods again.
+    network : str or path, optional
+        An identity network, which gets a row in that comparison.
     seed : int
         For random choices.
     pdf : bool
         Also write `report.pdf`.
+    notebook : bool
+        Also write `report.ipynb`, whose code then ends the PDF.
     overwrite : bool
         Replace files that are otherwise protected.
     command : str, optional
         What the header gives to reproduce the report.
+    loaded_by : dict, optional
+        How the notebook can load "faces" and "second_set" again. A set that was not given as a
+        path, and is not named here, is saved beside the notebook.
 
     Returns
     -------
@@ -122,30 +160,64 @@ def write_report(
         author=author,
         only=section_ids(only),
         split=split,
+        group_split=group_split,
         components=components,
         face=None if face is None else str(face),
+        network=None if network is None else str(network),
         seed=seed,
     )
+    _require_sections(options, second_set is not None)
     if pdf:
         require_typst()
-    faces = as_faces(faces)
-    inputs = list(faces.photos.files)
-    faces = _affordable(faces)
+    given = {"faces": faces, "second_set": second_set}
+    calls = {key: LoadCall([data]) for key, data in given.items() if isinstance(data, str | Path)}
+    calls |= loaded_by or {}
+    sets = {key: as_faces(data) for key, data in given.items() if data is not None}
+    inputs = [file for each in sets.values() for file in each.photos.files]
+    used = {key: _affordable(each) for key, each in sets.items()}
+    faces = used["faces"]
     unlabeled = None if unlabeled is None else as_faces(unlabeled, faces.preparation)
-    study = Study(faces, options, unlabeled)
+    study = Study(faces, options, unlabeled, used.get("second_set"))
+    study.loaded_by = calls.get("faces") if faces is sets["faces"] else None
     study.check_options()
     inputs += unlabeled.photos.files if unlabeled else []
     with Outputs(folder, overwrite=overwrite, inputs=inputs) as outputs:
-        outputs.retire("tables/*.csv", "report.pdf")
+        outputs.retire("tables/*.csv", "report.pdf", "report.ipynb", *map("{}.npz".format, given))
         document = compose(study, command or _python_call(options))
-        sections = lay_out(document)
-        html = render("page.html", document=document, sections=sections)
+        sections, summary = lay_out(document), findings(document)
+        html = render(
+            "page.html",
+            document=document,
+            sections=sections,
+            findings=summary,
+            has_notebook=notebook,
+        )
         page = outputs.write("index.html", html)
         results = outputs.write("results.json", results_json(document))
         for name, data in csv_files(document):
             outputs.write(name, data)
-        paper = outputs.write("report.pdf", render_pdf(document, sections)) if pdf else None
-    return Report(page, results, paper, list(document.sections), dict(document.left_out))
+        code, book, paper = [], None, None
+        if notebook:
+            code = cells(document, loading_code(sets, used, calls))
+            book = outputs.write("report.ipynb", render_notebook(code))
+            for key in sets.keys() - calls.keys():
+                outputs.write(f"{key}.npz", faces_npz(used[key]))
+        if pdf:
+            paper = outputs.write("report.pdf", render_pdf(document, sections, summary, code))
+    return Report(page, results, paper, list(document.sections), dict(document.left_out), book)
+
+
+def _require_sections(options: Options, has_second_set: bool) -> None:
+    """Refuse an option whose only section was not chosen."""
+    for option, chosen, section in (
+        ("--group-split", options.group_split, "groups"),
+        ("--second-set", has_second_set, "features"),
+        ("--network", options.network, "features"),
+    ):
+        if chosen and not options.wants(section):
+            raise FacespaceError(f"{option} is for the section {section}. Add that to --only.")
+    if options.face is not None and not options.wants("compression.one-face"):
+        log.warning("--face changes nothing, because --only leaves out compression.one-face.")
 
 
 def _affordable(faces: FaceSet) -> FaceSet:
@@ -168,14 +240,15 @@ def compose(study: Study, command: str) -> Document:
     options = study.options
     # On small sets BLAS threads only wait for each other, which on a busy machine takes long.
     with serial_blas_if_small(len(study.faces)):
-        chosen = track(options.only, "Writing sections", len(options.only))
+        chosen = track(options.sections, "Writing sections", len(options.sections))
         built = {id_: _section(id_, study) for id_ in chosen}
+    sections = {id_: found for id_, found in built.items() if isinstance(found, Section)}
     return Document(
         options.title,
         options.author,
-        _facts(study),
+        _facts(study, sections),
         command,
-        sections={id_: found for id_, found in built.items() if isinstance(found, Section)},
+        sections=sections,
         left_out={id_: found for id_, found in built.items() if isinstance(found, str)},
     )
 
@@ -183,32 +256,46 @@ def compose(study: Study, command: str) -> Document:
 def _section(id_: str, study: Study) -> Section | str:
     """The section, or else what it would need."""
     try:
-        return import_module(f"facespace.report.sections.{id_}").build(study)
+        section = import_module(f"facespace.report.sections.{id_}").build(study)
     except Unsupported as needs:
         return str(needs)
+    return replace(section, blocks=list(filter(_is_useful, section.blocks)))
 
 
-def _facts(study: Study) -> dict[str, str]:
-    faces = study.faces
+def _is_useful(block: Block) -> bool:
+    """A chart of one or two values says less than the sentence or table beside it."""
+    if isinstance(block, Lines):
+        return any(len(series.x) > 2 for series in block.series)
+    return not isinstance(block, Bars) or len(block.categories) > 2
+
+
+def _facts(study: Study, sections: Mapping[str, Section]) -> dict[str, str]:
+    faces, count = study.faces, study.options.components
     extra = f"; {len(study.unlabeled):,} more without labels" if study.unlabeled else ""
-    return {
+    facts = {
         "Data": f"{faces.photos.origin}: {counted(len(faces), 'face')}, {faces.preparation}{extra}",
-        "Split": _split_in_words(study),
-        "Seed": str(study.options.seed),
-        "Software": f"facespace {__version__}",
+        "Split": _split_in_words(study, sections),
     }
+    if count:
+        others = [quoted(each.title) for id_, each in sections.items() if id_ not in COUNTING_AXES]
+        facts["Components"] = (
+            f"{count:,}, wherever one number of axes is chosen. It does not change "
+            + joined(["curves against k", "results for a share of the variance", *others])
+            + "."
+        )
+    return facts | {"Seed": str(study.options.seed), "Software": f"facespace {__version__}"}
 
 
-def _split_in_words(study: Study) -> str:
+def _split_in_words(study: Study, sections: Mapping[str, Section]) -> str:
+    each = "Each section says under its title which faces it uses."
     try:
-        train, test = map(len, study.parts)
+        split = study.split_in_words
     except Unsupported:
-        return "None, as the faces are too few to hold any out."
-    sizes = f"{train:,} faces for training and {test:,} held out"
-    if study.options.split:
-        return f"{study.split}, which gives {sizes}."
-    whole = "each label" if any(study.faces.labels) and not study.holds_out_labels else "the set"
-    return f"{study.split} of {whole}, which gives {sizes}. Descriptive figures use both parts."
+        return each
+    users = [quoted(one.title) for one in sections.values() if split in one.faces_used]
+    if users:
+        return f"{split}, in {joined(users)}. {each}"
+    return f"No section here uses {study.split}. {each}" if study.options.split else each
 
 
 def _python_call(options: Options) -> str:

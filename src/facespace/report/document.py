@@ -1,8 +1,8 @@
-"""The blocks that a section is made of, and that both renderers draw.
+"""The blocks that a section is made of, and that the renderers draw.
 
-All text is plain, never markup, so names and labels can go anywhere. Tables and charts have a
-`name` (lower case, digits, `_`): their values go to `tables/<section>_<name>.csv` and to
-`results.json` under it.
+All text outside `Step` and `Equation` is plain, so names and labels can go anywhere. Tables and
+charts have a `name` (lower case, digits, `_`): their values go to `tables/<section>_<name>.csv`
+and to `results.json` under it.
 """
 
 from collections.abc import Mapping, Sequence
@@ -45,6 +45,53 @@ class Heading:
 
 
 @dataclass(frozen=True)
+class Equation:
+    """A line of LaTeX, which like a `Step` must never hold a user's text."""
+
+    latex: str
+
+
+@dataclass(frozen=True)
+class Step:
+    r"""One step of a method. It is markup, so it must never hold a user's text.
+
+    `text` may hold LaTeX between dollar signs. `equation` is LaTeX, and may wrap at `\qquad`.
+    """
+
+    text: str
+    equation: str = ""
+
+
+@dataclass(frozen=True)
+class Method:
+    """Numbered steps. The `papers` behind them are listed at the end of the report."""
+
+    steps: Sequence[Step]
+    papers: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A number for the opening summary, which links to the place of this block.
+
+    One that is `minor` is shown only where the others leave room.
+    """
+
+    number: str
+    text: str
+    pictures: Sequence[Pixels] | Array
+    minor: bool = False
+
+
+@dataclass(frozen=True)
+class Code:
+    """A cell of the notebook. The name `a.b` is the macro `b` in `templates/notebook/a.jinja`."""
+
+    name: str
+    values: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Numbers:
     """Values for `results.json`, not drawn. NumPy values are fine; NaN becomes null."""
 
@@ -56,7 +103,7 @@ class ResultTable:
     """Rows of text and unrounded numbers; None is an empty cell.
 
     `formats` maps a column's header to a format specification such as ".1%". The page has the
-    rows whose indices are in `shown` (default: the first 60); the CSV has them all.
+    rows whose indices are in `shown` (default: the first 400); the CSV has them all.
     """
 
     name: str
@@ -165,12 +212,14 @@ class Bars:
 class Picture:
     """Gray or RGB pixels on the 0 to 255 scale, of any size; floats are clipped.
 
-    A `drawing` is lines on white, which the dark theme turns into lines on dark.
+    A `drawing` is lines on white, which the dark theme turns into lines on dark. `alt` says what
+    the picture shows, where its caption and its row and column do not.
     """
 
     pixels: Pixels
     caption: str = ""
     _: KW_ONLY
+    alt: str = ""
     mistake: bool = False
     drawing: bool = False
 
@@ -211,17 +260,17 @@ class Explorer:
 
 
 Chart: TypeAlias = Lines | Scatter | Histogram | Bars
-Block: TypeAlias = (
-    Text | Note | Heading | Numbers | ResultTable | Chart | PictureSet | Grid | Explorer
-)
+Figure: TypeAlias = ResultTable | Chart | PictureSet | Grid | Explorer
+Block: TypeAlias = Text | Note | Heading | Equation | Method | Finding | Code | Numbers | Figure
 
 
 @dataclass(frozen=True)
 class Section:
-    """A title and its blocks, in order."""
+    """A title and its blocks, in order. `faces_used` says what is fitted and what is tested."""
 
     title: str
     blocks: Sequence[Block]
+    faces_used: str = ""
 
 
 @dataclass(frozen=True)
@@ -238,3 +287,8 @@ class Document:
     @property
     def omissions(self) -> list[str]:
         return left_out_lines(self.left_out)
+
+    @property
+    def papers(self) -> list[str]:
+        blocks = (block for section in self.sections.values() for block in section.blocks)
+        return sorted({paper for b in blocks if isinstance(b, Method) for paper in b.papers})

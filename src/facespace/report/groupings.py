@@ -8,9 +8,13 @@ from facespace.arrays import Array, Floats
 from facespace.errors import FacespaceError
 from facespace.faces.faceset import FaceSet
 from facespace.landmarks.missing import have_points
-from facespace.models.axes import group_direction
+from facespace.linear.fisher import DEFAULT_SHRINKAGE
+from facespace.linear.rows import Rows
+from facespace.models.appearance import AppearanceModel
+from facespace.models.axes import Direction, group_direction
 from facespace.photos.labels import PARTS
 from facespace.report.document import Unsupported
+from facespace.report.options import Options
 from facespace.report.study import LANDMARKS_NEEDED, Study
 
 FEWEST_TRAINING_EACH = 2
@@ -41,20 +45,30 @@ def groupings(study: Study) -> list[Grouping]:
     columns: dict[tuple[str, ...], str | None] = {tuple(study.faces.labels): None}
     for name, column in study.faces.table.items():
         columns.setdefault(tuple(column), name)
+    if study.options.group_split:
+        options = replace(study.options, split=study.options.group_split, group_split=None)
+        own = Study(study.faces, options, study.unlabeled)
+    else:
+        own = study
     found = []
     for cells, heading in columns.items():
         values = sorted(set(cells) - {""})
         if len(values) == 2 and not {value.casefold() for value in values} <= PARTS.keys():
             found.append(
-                Grouping(heading, values, _relabeled(study, heading) if heading else study)
+                Grouping(
+                    heading, values, _relabeled(study, own.options, heading) if heading else own
+                )
             )
+    if found and study.options.group_split:
+        found[0].study.check_options()
     return list(filter(_can_split, found))
 
 
-def _relabeled(study: Study, column: str) -> Study:
-    faces, options = study.faces.relabeled(column), study.options
+def _relabeled(study: Study, options: Options, column: str) -> Study:
+    faces = study.faces.relabeled(column)
     people = [person for person in faces.people or () if person]
-    if study.faces.people is None and len(set(people)) < len(people):
+    repeated = len(set(people)) < len(people)
+    if study.faces.people is None and repeated and not study.options.group_split:
         # The chosen split divides each person's photos, and here people must stay whole.
         options = replace(options, split=None)
     return Study(faces, options, study.unlabeled)
@@ -67,6 +81,32 @@ def _can_split(grouping: Grouping) -> bool:
         return False
 
 
+def shrinkage_for(count: int, values: int) -> float:
+    """None is needed where the training faces are many for the numbers that each has."""
+    return 0.0 if count - 2 >= 2 * values else DEFAULT_SHRINKAGE
+
+
+def fisher_face(grouping: Grouping) -> tuple[Direction, int]:
+    """The discriminant among pixels, and how many numbers of each face it was fitted on.
+
+    Those are all its pixels, or its scores on a chosen number of eigenfaces.
+    """
+    study = grouping.study
+    train, sides, count = study.train, grouping.sides(study.train), study.options.components
+    if not count:
+        return _direction(train.rows, sides), train.rows.shape[1]
+    space = study.train_eigenfaces.subspace.truncated(count)
+    found = _direction(space.project(train.rows), sides)
+    origin = space.mean + found.origin @ space.basis
+    return Direction(
+        origin, found.weights @ space.basis, found.step @ space.basis
+    ), space.components
+
+
+def _direction(data: Rows | Array, sides: Array) -> Direction:
+    return group_direction(data, sides, shrinkage_for(*data.shape))
+
+
 class DiscriminantPlane:
     """A discriminant each for shape and for appearance, on the scores of an appearance model.
 
@@ -77,12 +117,25 @@ class DiscriminantPlane:
         self.study = study = grouping.study.landmarked
         if not grouping.can_train_on(study.train):
             raise Unsupported(LANDMARKS_NEEDED)
-        self.model = grouping.study.train_appearance
-        parts = self._parts(study.train)
-        self.shape, self.appearance = (
-            group_direction(x, grouping.sides(study.train)) for x in parts
-        )
-        self.train, self.test = self._places(parts), self.place(study.test)
+        self.model, whole = grouping.study.small_appearance, grouping.study.train_appearance
+        self._sides = grouping.sides(study.train)
+        self._all_scores = [_parts(whole, faces) for faces in (study.train, study.test)]
+        self._scores = [
+            [shape[:, : self.model.shape.components], look[:, : self.model.appearance.components]]
+            for shape, look in self._all_scores
+        ]
+        self.shape, self.appearance = (_direction(x, self._sides) for x in self._scores[0])
+        self.train, self.test = map(self._places, self._scores)
+
+    def jointly(self) -> Floats:
+        """The held-out faces on one discriminant of the shape and appearance scores together."""
+        train, test = map(np.hstack, self._scores)
+        return _direction(train, self._sides).scores(test)
+
+    def with_all_axes(self) -> Floats:
+        """`test`, had the two discriminants been fitted on all the scores that there are."""
+        pairs = zip(*self._all_scores, strict=True)
+        return np.column_stack([_direction(fit, self._sides).scores(held) for fit, held in pairs])
 
     def place(self, faces: FaceSet) -> Floats:
         """(n, 2) scores; NaN for faces that have no landmarks of the model's kind."""
@@ -90,7 +143,7 @@ class DiscriminantPlane:
         if self.model.scheme.matches(faces.scheme):
             usable = np.flatnonzero(have_points(faces.landmarks))
             if len(usable):
-                places[usable] = self._places(self._parts(faces[usable]))
+                places[usable] = self._places(_parts(self.model, faces[usable]))
         return places
 
     def moved(self, shape_steps: Array, appearance_steps: Array) -> Floats:
@@ -98,8 +151,10 @@ class DiscriminantPlane:
         scores = self.shape.moved(shape_steps), self.appearance.moved(appearance_steps)
         return self.model.reconstruct(np.hstack(scores))
 
-    def _parts(self, faces: FaceSet) -> list[Floats]:
-        return np.hsplit(self.model.project(faces), [self.model.shape.components])
-
     def _places(self, parts: list[Floats]) -> Floats:
         return np.column_stack([self.shape.scores(parts[0]), self.appearance.scores(parts[1])])
+
+
+def _parts(model: AppearanceModel, faces: FaceSet) -> list[Floats]:
+    """The faces' scores of shape, and those of appearance."""
+    return np.hsplit(model.project(faces), [model.shape.components])

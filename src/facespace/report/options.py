@@ -4,34 +4,51 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from facespace.errors import FacespaceError
-from facespace.phrases import joined
+from facespace.phrases import joined, quoted
 
 TITLE = "A space of faces"
-SECTIONS = (
-    "faces",
-    "eigenfaces",
-    "map",
-    "compression",
-    "recognition",
-    "features",
-    "shape",
-    "appearance",
-    "synthesis",
-    "groups",
-    "explorer",
+SECTIONS = {
+    "faces": "The faces",
+    "eigenfaces": "Eigenfaces",
+    "map": "A map of the faces",
+    "compression": "Compression",
+    "recognition": "Recognition",
+    "features": "Every method side by side",
+    "shape": "Shape",
+    "appearance": "Appearance",
+    "synthesis": "Synthesis",
+    "groups": "Two groups",
+    "explorer": "Explore the face space",
+}
+# The parts that can be asked for without the rest of their section.
+PARTS = (
+    "eigenfaces.leading",
+    "eigenfaces.all",
+    "eigenfaces.spectrum",
+    "compression.counts",
+    "compression.rebuilt",
+    "compression.one-face",
+    "compression.held-out",
+    "compression.bytes",
+    "recognition.accuracy",
+    "recognition.matches",
+    "recognition.classifiers",
+    "recognition.people",
 )
 
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """`split`, `components` and `face` are None unless the user chose them."""
+    """`only` holds sections and parts. An option that may be None is so unless it was chosen."""
 
     title: str = TITLE
     author: str = ""
-    only: Sequence[str] = SECTIONS
+    only: Sequence[str] = tuple(SECTIONS)
     split: str | None = None
+    group_split: str | None = None
     components: int | None = None
     face: str | None = None
+    network: str | None = None
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -40,22 +57,35 @@ class Options:
         if self.seed < 0:
             raise FacespaceError(f"seed is {self.seed}. Give a whole number of at least 0.")
 
+    @property
+    def sections(self) -> list[str]:
+        """The sections of which any part is wanted."""
+        return list(dict.fromkeys(name.partition(".")[0] for name in self.only))
+
+    def wants(self, part: str) -> bool:
+        """Whether a part was chosen, by its own name or by its section's."""
+        return part in self.only or part.partition(".")[0] in self.only
+
 
 def section_ids(only: str | Sequence[str] | None) -> tuple[str, ...]:
-    """The ids in a list or a comma-separated text, in the report's order. None is all of them."""
+    """The sections and parts in a list or a comma-separated text, in order. None is everything."""
     if only is None:
-        return SECTIONS
+        return tuple(SECTIONS)
     wanted = [name.strip().lower() for name in (only.split(",") if isinstance(only, str) else only)]
+    known = {id_: [part for part in PARTS if part.startswith(f"{id_}.")] for id_ in SECTIONS}
     for name in list(filter(None, wanted)) or [""]:
-        if name not in SECTIONS:
-            raise FacespaceError(f"{name!r} is not a section. Choose from {', '.join(SECTIONS)}.")
-    return tuple(name for name in SECTIONS if name in wanted)
+        if name not in SECTIONS and name not in PARTS:
+            parts = known.get(name.partition(".")[0])
+            what, choices = ("part", parts) if parts else ("section", list(SECTIONS))
+            raise FacespaceError(f"{name!r} is not a {what}. Choose from {', '.join(choices)}.")
+    return tuple(name for id_, parts in known.items() for name in (id_, *parts) if name in wanted)
 
 
 def left_out_lines(left_out: Mapping[str, str]) -> list[str]:
     """What the missing sections would need; those that need the same share a line."""
     lines = []
     for needs in dict.fromkeys(left_out.values()):
-        ids = [id_ for id_, own in left_out.items() if own == needs]
-        lines.append(f"Left out: {joined(ids)}. {'They need' if ids[1:] else 'It needs'} {needs}.")
+        titles = [quoted(SECTIONS[id_]) for id_, own in left_out.items() if own == needs]
+        they = "They need" if titles[1:] else "It needs"
+        lines.append(f"Left out: {joined(titles)}. {they} {needs}.")
     return lines

@@ -31,7 +31,8 @@ def beside_originals(
         for index, face, again, error in zip(
             drawn[span], chosen.images[span], to_uint8(images), errors, strict=True
         ):
-            pictures += [Picture(face, captions[index]), Picture(again, f"{error:,.0f}")]
+            name, alt = captions[index], f"{captions[index]}, rebuilt with an error of {error:,.0f}"
+            pictures += [Picture(face, name, alt=name), Picture(again, f"{error:,.0f}", alt=alt)]
             by_name[faces.names[index]] = error
     caption = (
         f"Each {what}, then the same face rebuilt from {counted(model.components, 'number')}, "

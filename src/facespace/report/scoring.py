@@ -13,7 +13,8 @@ from facespace.evaluation.interval import CONFIDENCE, accuracy_interval
 from facespace.evaluation.protocol import describe_duplicates, straddling
 from facespace.faces.faceset import FaceSet
 from facespace.faces.splits import Fold
-from facespace.report.document import Note, ResultTable, Unsupported
+from facespace.report.document import Code, Note, ResultTable, Unsupported
+from facespace.report.study import Study
 
 LABELS_NEEDED = "two labels, and a label with at least two photos"
 FEWEST_PER_LABEL = 10
@@ -54,6 +55,21 @@ def label_sample(labels: Sequence[str], most: int) -> Indices:
     groups = sorted(members.values(), key=lambda group: len(group) == 1)
     chosen = [group[at] for group in groups for at in evenly_spaced(len(group), each)]
     return np.sort(chosen[:most])
+
+
+def unscored_note(count: int) -> list[Note]:
+    """A note on the faces that no method could name."""
+    if not count:
+        return []
+    subject = "1 face is" if count == 1 else f"{count:,} faces are"
+    whose = "its" if count == 1 else "their"
+    return [Note(f"{subject} not scored, because {whose} label has no other photo to learn from.")]
+
+
+def split_code(study: Study, fold: Fold | None = None) -> Code:
+    """The cell that gives a notebook `train` and `test`: the study's, or a `fold` of its faces."""
+    train, test = (study.positions[part] for part in fold or study.parts)
+    return Code("tools.split", {"train": train, "test": test, "split": study.split})
 
 
 def duplicates_note(faces: FaceSet, folds: Sequence[Fold]) -> list[Note]:

@@ -1,5 +1,7 @@
 """The faces, the split and the models that the sections share, each made once, when first used."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -8,7 +10,8 @@ import numpy as np
 from facespace.arrays import Floats, Indices, evenly_spaced
 from facespace.errors import FacespaceError
 from facespace.faces.faceset import FaceSet
-from facespace.faces.splits import DEFAULT_SPLIT, fold_indices
+from facespace.faces.inputs import as_faces
+from facespace.faces.splits import DEFAULT_SPLIT, Fold, fold_indices
 from facespace.landmarks.missing import have_points
 from facespace.linear.pca import DIRECT_SIDE, pca, spectrum
 from facespace.linear.pca.axis_count import components_for
@@ -16,12 +19,14 @@ from facespace.models.face_model import FaceModel
 from facespace.photos.name_matching import NameMatcher
 from facespace.phrases import counted, listing
 from facespace.report.document import Unsupported
+from facespace.report.loading import LoadCall
 from facespace.report.options import Options
 from facespace.report.sampling import MOST_DRAWN
 
 if TYPE_CHECKING:
     from facespace.models.appearance import AppearanceModel
 
+FEW_COMPONENTS = 10
 MOST_COMPONENTS = 500
 MOST_BASIS_VALUES = 2**26
 LONGEST_SPECTRUM = 4096
@@ -34,13 +39,25 @@ LANDMARKS_NEEDED = "faces in which landmarks can be found, or landmark files (--
 class Study:
     """Everything a section may ask for. What the data cannot give raises `Unsupported`.
 
-    `faces` is all that was read, blank labels included; `unlabeled` is the extra set, if any.
+    `faces` is all that was read, blank labels included; `unlabeled` are more faces to place,
+    and `second_set` is another set to compare the methods on.
     """
 
-    def __init__(self, faces: FaceSet, options: Options, unlabeled: FaceSet | None = None) -> None:
+    def __init__(
+        self,
+        faces: FaceSet,
+        options: Options,
+        unlabeled: FaceSet | None = None,
+        second_set: FaceSet | None = None,
+    ) -> None:
         self.faces = faces
         self.options = options
         self.unlabeled = unlabeled
+        self.second_set = second_set
+        # The call of `load` that gives exactly `faces`, if one is known.
+        self.loaded_by: LoadCall | None = None
+        # Where the faces stand among all that were read, if this is a study of some of them.
+        self.positions: Indices = np.arange(len(faces))
 
     def check_options(self) -> None:
         """Refuse a split or a face that the data does not have, before any long work."""
@@ -54,22 +71,29 @@ class Study:
         return self.options.split or DEFAULT_SPLIT
 
     @cached_property
+    def labels(self) -> list[str]:
+        """The labels that the split counts within. Two groups with their own split are none."""
+        labels = self.faces.labels
+        set_aside = self.options.group_split and len(set(labels) - {""}) == 2
+        return [""] * len(labels) if set_aside else labels
+
+    @cached_property
     def labeled_indices(self) -> Indices:
         """The faces that may be fitted on: those with a label, or all if none has one."""
-        labels = self.faces.labels
+        labels = self.labels
         return np.flatnonzero(list(map(bool, labels))) if any(labels) else np.arange(len(labels))
 
     @property
     def holds_out_labels(self) -> bool:
         """Whether the default split cannot divide any label, and so sets whole labels aside."""
-        named = [label for label in self.faces.labels if label]
+        named = [label for label in self.labels if label]
         return not self.options.split and 0 < len(named) == len(set(named))
 
     @cached_property
     def parts(self) -> tuple[Indices, Indices]:
         """Where the training and the held-out faces stand in `faces`."""
         if self.options.split:
-            folds = self.faces.fold_indices(self.split, self.options.seed)
+            folds = self._folds()
             if len(folds) > 1:
                 raise FacespaceError(
                     f"A report needs one held-out part, and {self.split} has {len(folds)}. Use "
@@ -83,9 +107,32 @@ class Study:
             train, test = fold_indices(self.split, [""] * len(usable), None, self.faces.column)[0]
             return usable[train], usable[test]
         try:
-            return self.faces.fold_indices(self.split)[0]
+            return self._folds()[0]
         except FacespaceError as error:
             raise Unsupported("a label with two people, so that one can be held out") from error
+
+    def _folds(self) -> Sequence[Fold]:
+        faces = self.faces
+        return fold_indices(self.split, self.labels, faces.people, faces.column, self.options.seed)
+
+    @property
+    def split_in_words(self) -> str:
+        """Such as "first:8, which gives 320 faces for training and 80 held out"."""
+        train, test = map(len, self.parts)
+        within = any(self.labels) and not self.holds_out_labels
+        counts = not self.split.lower().startswith("column")
+        where = (" of each label" if within else " of the whole set") * counts
+        return (
+            f"{self.split}{where}, which gives {counted(train, 'face')} for training and "
+            f"{test:,} held out"
+        )
+
+    @property
+    def described_in_words(self) -> str:
+        """`described`, for the line under a section's title."""
+        if self.options.split:
+            return f"The training part of the split {self.split_in_words}."
+        return f"All {self.described_as}, with none held out."
 
     @cached_property
     def train(self) -> FaceSet:
@@ -184,8 +231,20 @@ class Study:
         if len(usable) < len(chosen) / 2 or len(train) < 2 or len(test) < 1:
             raise Unsupported(LANDMARKS_NEEDED)
         study = Study(self.faces[usable], self.options, self.unlabeled)
-        study.parts = train, test
+        study.parts, study.positions = (train, test), usable
         return study
+
+    @property
+    def landmarked_in_words(self) -> str:
+        """The parts of `landmarked`, for the line under a section's title."""
+        train, test = map(len, self.landmarked.parts)
+        if (train, test) == tuple(map(len, self.parts)):
+            return f"The split {self.split_in_words}."
+        which = "an even sample of those" if len(self.faces) > MOST_LANDMARKED else "those"
+        return (
+            f"The split {self.split_in_words}. Shape and appearance use {which} that have "
+            f"landmarks: {train:,} for training and {test:,} held out."
+        )
 
     def _landmark_sample(self) -> Indices:
         everyone, (train, test) = np.arange(len(self.faces)), self.parts
@@ -205,6 +264,12 @@ class Study:
         )
 
     @cached_property
+    def small_appearance(self) -> "AppearanceModel":
+        """`train_appearance` with a few axes of each kind: FEW_COMPONENTS, or as many as chosen."""
+        count = self.options.components or FEW_COMPONENTS
+        return self.train_appearance.truncated(count, count)
+
+    @cached_property
     def train_appearance(self) -> "AppearanceModel":
         """The appearance model of `landmarked.train`."""
         return _appearance(self.landmarked.train)
@@ -213,6 +278,10 @@ class Study:
 def _appearance(faces: FaceSet) -> "AppearanceModel":
     from facespace.models.appearance import appearance_model
 
+    if any(faces.labels) and not all(faces.labels):
+        # The labels were set aside, and the fit would leave out the faces that have none.
+        photos = faces.photos.holding(replace(photo, label="") for photo in faces.photos)
+        faces = as_faces(photos, faces.preparation)
     try:
         return appearance_model(faces)
     except FacespaceError as error:

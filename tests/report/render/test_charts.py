@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from facespace.report.document import Axis, Bars, Guide, Histogram, Lines, Scatter, Series
-from facespace.report.render.charts import draw_chart, histogram_counts
+from facespace.report.render.charts import draw_chart, histogram_counts, series_color
 from facespace.report.render.scales import fit_scale
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -91,3 +91,10 @@ def test_a_histogram_counts_each_value_once_in_shared_bins():
     assert counts["high"].tolist() == [0, 0, 0, 0, 1, 1]
     assert "cut" in texts(drawing(chart))
     assert [name for _, name in draw_chart(chart)[1]] == ["low", "high"]
+
+
+def test_later_colors_stand_out_on_light_and_on_dark():
+    for number in range(8, 60):
+        parts = np.frombuffer(bytes.fromhex(series_color(number)[1:]), np.uint8) / 255
+        luminance = ((parts + 0.055) / 1.055) ** 2.4 @ (0.2126, 0.7152, 0.0722)
+        assert luminance == pytest.approx(0.2, abs=0.01)

@@ -5,52 +5,87 @@ DIR gets index.html, which holds the photos, with results.json and tables/*.csv.
 """
 
 from argparse import ArgumentParser, Namespace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from facespace.cli import options
 from facespace.cli.outcome import Outcome
 from facespace.errors import FacespaceError
-from facespace.report.options import SECTIONS, TITLE, left_out_lines, section_ids
+from facespace.report.options import PARTS, SECTIONS, TITLE, left_out_lines, section_ids
 
 if TYPE_CHECKING:
     from facespace.faces.faceset import FaceSet
 
 EXAMPLE = """
 facespace report -o demo
-facespace report photos/ -o report --split first:8 --author "Ada Byron, 12345A" --pdf
+facespace report photos/ -o report --split first:8 --author "Ada Byron, 12345A" --pdf --notebook
 """
+# The keywords of `load` that describe DATA itself, and those that suit a second set too.
+_OF_DATA = "labels", "landmarks", "by"
+_OF_ANY_SET = "size", "color", "align", "skip_bad"
 
 
 def configure(parser: ArgumentParser) -> None:
     options.add_data(parser, nargs="*")
     options.add_output(parser, "DIR", "the folder to write the report into")
     parser.add_argument("--pdf", action="store_true", help="also write report.pdf")
+    parser.add_argument(
+        "--notebook",
+        action="store_true",
+        help="also write report.ipynb, with the methods as code; the PDF then ends with that code",
+    )
     parser.add_argument("--title", default=TITLE, help="heads the report")
     parser.add_argument("--author", default="", help="such as a name, student number and email")
-    parser.add_argument("--only", metavar="SECTION,...", help=f"any of {', '.join(SECTIONS)}")
+    parser.add_argument(
+        "--only",
+        metavar="SECTION,...",
+        help=f"any of {', '.join(SECTIONS)}; or parts of them: {', '.join(PARTS)}",
+    )
     options.add_split(
         parser,
         "every model is then fitted on the training part (default: describe all faces, and hold "
         "out the last fifth of each label to measure errors)",
     )
     parser.add_argument(
+        "--group-split",
+        metavar="SPLIT",
+        help="a split for the section groups alone; --split then takes no notice of the two groups",
+    )
+    parser.add_argument(
         "--components",
         type=options.count,
         metavar="K",
-        help="rebuild the faces from K eigenfaces (default: enough for 90%% of the variance)",
+        help="use K axes wherever one number is chosen (default: enough eigenfaces for 90%% of the "
+        "variance, and 10 axes each for shape and appearance)",
     )
     parser.add_argument("--face", metavar="NAME", help="the face to take apart, by name or number")
     options.add_unlabeled(parser)
+    parser.add_argument(
+        "--second-set",
+        metavar="DATA",
+        help="another labeled set, on which the section features compares the methods again",
+    )
+    parser.add_argument(
+        "--network", metavar="FILE", help="an identity network, to add to that comparison"
+    )
 
 
 def run(args: Namespace) -> Outcome:
+    from facespace.faces.loading import load
     from facespace.report.build import write_report
+    from facespace.report.loading import LoadCall
     from facespace.report.render.pdf import require_typst
 
     only = section_ids(args.only)
     if args.pdf:
         require_typst()
     faces, unlabeled = options.read_with_unlabeled(args, _read_data)
+    keywords = _chosen(args, *_OF_DATA, *_OF_ANY_SET)
+    if args.data and args.unlabeled and len(args.landmarks or ()) > len(args.data):
+        keywords["landmarks"] = args.landmarks[:-1]
+    loaded_by, second_set = {"faces": LoadCall(args.data, keywords)}, None
+    if args.second_set:
+        loaded_by["second_set"] = call = LoadCall([args.second_set], _chosen(args, *_OF_ANY_SET))
+        second_set = load(*call.paths, **call.keywords)
     report = write_report(
         faces,
         args.output,
@@ -58,26 +93,37 @@ def run(args: Namespace) -> Outcome:
         author=args.author,
         only=only,
         split=args.split,
+        group_split=args.group_split,
         components=args.components,
         face=args.face,
         unlabeled=unlabeled,
+        second_set=second_set,
+        network=args.network,
         seed=args.seed,
         pdf=args.pdf,
+        notebook=args.notebook,
         overwrite=args.overwrite,
         command=args.command_line,
+        loaded_by=loaded_by,
     )
     lines = left_out_lines(report.left_out)
     lines.append(f"Wrote {report.page}. Open it in a browser; it holds the photos themselves.")
-    if report.pdf:
-        lines.append(f"Wrote {report.pdf}.")
+    lines += [f"Wrote {file}." for file in (report.pdf, report.notebook) if file]
     data = {
         "page": str(report.page),
         "results": str(report.results),
         "pdf": report.pdf and str(report.pdf),
+        "notebook": report.notebook and str(report.notebook),
         "sections": report.sections,
         "left_out": report.left_out,
     }
     return Outcome("\n".join(lines), data)
+
+
+def _chosen(args: Namespace, *names: str) -> dict[str, Any]:
+    """Those of these options that are not at their default."""
+    values = {name: getattr(args, name) for name in names}
+    return {name: value for name, value in values.items() if value and value != "auto"}
 
 
 def _read_data(args: Namespace) -> "FaceSet":

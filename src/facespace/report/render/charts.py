@@ -22,10 +22,12 @@ PALETTE = ("#1f6fc0", "#d9590b", "#1b8a5a", "#b23c8f", "#8a6d00", "#6a55d0", "#0
 MOST_KEYS = 12
 MOST_MARKED_ON_LINE = 40
 THUMBNAIL_SIDE = 30
-# Up to these counts, every text or thumbnail is drawn even where it covers another.
+# Up to these counts, every text and every thumbnail is drawn, however crowded the chart.
 ALWAYS_WRITTEN, ALWAYS_PICTURED = 120, 12
-# Where a text may stand beside its point, best first.
-AROUND = ((0, -1), (1, 0), (-1, 0), (0, 1), (1, -1), (-1, -1), (1, 1), (-1, 1))
+# The width of a letter and the height of a line, in the texts beside points.
+MARKED_LETTER, MARKED_LINE = 6.6, 12.5
+# How far from its point a text may stand. From the second distance on, a line leads to it.
+REACHES = (4, 11, 18, 26, 35, 45, 56, 70, 85, 100, 120)
 MARKS = {
     "dot": "m-3 0a3 3 0 1 0 6 0a3 3 0 1 0-6 0",
     "ring": "m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0",
@@ -76,8 +78,11 @@ def series_color(number: int) -> str:
     """The palette's colors, then hues at the golden angle that show on light and on dark."""
     if number < len(PALETTE):
         return PALETTE[number]
-    rgb = colorsys.hls_to_rgb(number * 0.381966 % 1, 0.42 + 0.08 * (number % 3), 0.6)
-    return "#" + bytes(round(255 * part) for part in rgb).hex()
+    hue = np.array(colorsys.hsv_to_rgb(number * 0.381966 % 1, 0.98 - 0.09 * (number % 3), 1))
+    # A relative luminance of 0.2 has a contrast of over 3 to 1 with both backgrounds.
+    light = hue * 0.2 / (hue @ (0.2126, 0.7152, 0.0722))
+    light = 0.2 + (light - 0.2) * min(1, 0.8 / (light.max() - 0.2))
+    return "#" + bytes(round(255 * (1.055 * part ** (1 / 2.4) - 0.055)) for part in light).hex()
 
 
 def is_tall(chart: Chart) -> bool:
@@ -85,9 +90,26 @@ def is_tall(chart: Chart) -> bool:
     return isinstance(chart, Scatter) and chart.equal
 
 
+def is_numbered(chart: Chart) -> bool:
+    """Whether a chart has texts beside its points, which must not be drawn too small."""
+    return isinstance(chart, Scatter) and any(series.texts for series in chart.series)
+
+
+def describe_chart(chart: Chart) -> str:
+    """What a chart shows, for a reader who cannot see it."""
+    kind = {Lines: "Line chart", Scatter: "Scatter plot", Histogram: "Histogram", Bars: "Bar chart"}
+    words = [chart.caption, f"{kind[type(chart)]}. Across: {chart.x.label}. Up: {chart.y.label}."]
+    style = ".1%" if chart.y.percent else ",.2f"
+    for series in chart.series if isinstance(chart, Lines) else ():
+        if points := [(x, y) for x, y in zip(series.x, series.y, strict=True) if math.isfinite(y)]:
+            first, last = (f"{y:{style}} at {x:g}" for x, y in (points[0], points[-1]))
+            words.append(f"{series.name} goes from {first} to {last}.")
+    return _printable(" ".join(words))
+
+
 def draw_chart(chart: Chart) -> tuple[Asset, list[tuple[Asset, str]]]:
     """The chart, and its legend as a swatch and a name for each series."""
-    texts: list[tuple[float, float, str]] = []
+    texts: list[tuple[float, float, str, str]] = []
     thumbnails: list[dict[str, Any]] = []
     if isinstance(chart, Lines | Scatter):
         frame = _series_frame(chart)
@@ -98,6 +120,7 @@ def draw_chart(chart: Chart) -> tuple[Asset, list[tuple[Asset, str]]]:
     svg = render(
         "chart.svg",
         chart=chart,
+        description=describe_chart(chart),
         frame=frame,
         width=WIDTH,
         tall=is_tall(chart),
@@ -190,7 +213,8 @@ class _Room:
         return True
 
 
-def _texts(all_series: Sequence[Series], frame: Frame) -> Iterator[tuple[float, float, str]]:
+def _texts(all_series: Sequence[Series], frame: Frame) -> Iterator[tuple[float, float, str, str]]:
+    """Each text's place, the text, and the path of a line to it if it stands far from its point."""
     wanted = [
         (x, y, series.texts[i])
         for series in all_series
@@ -199,12 +223,27 @@ def _texts(all_series: Sequence[Series], frame: Frame) -> Iterator[tuple[float, 
         if series.texts[i]
     ]
     room = _Room([(x, y) for x, y, _ in wanted])
+    reaches = REACHES if len(wanted) <= ALWAYS_WRITTEN else REACHES[:1]
     for x, y, text in wanted:
-        width = 5.5 * len(text)
-        spots = [(x + right * (width / 2 + 4), y + down * 8) for right, down in AROUND]
-        free = next((spot for spot in spots if room.claim(*spot, width + 1, 8)), None)
-        if free or len(wanted) <= ALWAYS_WRITTEN:
-            yield *(free or spots[0]), text
+        half = MARKED_LETTER * len(text) / 2, MARKED_LINE / 2
+        for reach, right, down in _around(reaches):
+            end = x + right * reach, y + down * reach
+            # The box touches the end of the line with its nearest side or corner.
+            longer = max(abs(right), abs(down))
+            across, up = end[0] + right / longer * half[0], end[1] + down / longer * half[1]
+            fits = frame.left < across - half[0] and across + half[0] < WIDTH
+            inside = fits and half[1] < up < frame.bottom - half[1]
+            if inside and room.claim(across, up, 2 * half[0], 2 * half[1]):
+                line = f"M{x:g} {y:g}L{end[0]:.1f} {end[1]:.1f}" * (reach > REACHES[0])
+                yield across, up, text, line
+                break
+
+
+def _around(reaches: Sequence[int]) -> Iterator[tuple[int, float, float]]:
+    """Distances and directions from a point: nearest first, and starting above it."""
+    for reach in reaches:
+        for angle in np.linspace(0, 2 * np.pi, max(8, reach), endpoint=False):
+            yield reach, math.sin(angle), -math.cos(angle)
 
 
 def _thumbnails(chart: Lines | Scatter, frame: Frame) -> Iterator[dict[str, Any]]:

@@ -10,45 +10,90 @@ from typing import Any, TypeAlias
 
 from facespace.report.document import (
     Block,
+    Code,
     Document,
+    Equation,
     Explorer,
+    Finding,
     Grid,
     Heading,
+    Method,
     Note,
     Numbers,
     Picture,
     PictureSet,
     ResultTable,
+    Section,
     Text,
 )
 from facespace.report.render.assets import encode_picture
-from facespace.report.render.charts import draw_chart, is_tall
+from facespace.report.render.charts import describe_chart, draw_chart, is_numbered, is_tall
+from facespace.report.render.equations import displayed, inline
 from facespace.report.render.results import csv_name
 
 Record: TypeAlias = dict[str, Any]
 
-MOST_ROWS = 60
+MOST_ROWS = 400
+MOST_FINDINGS = 6
+# On the page, longer tables and the later rows of longer sets of pictures are folded away.
+OPEN_TABLE_ROWS, OPEN_PICTURE_ROWS = 20, 2
+PAGE_WIDTH = 880
 # The side of a square picture on a wide page, and the most pixels a side that are stored for it.
 DRAWN_SIDE = {"small": 58, "medium": 90, "large": 200}
-STORED_SIDE = {"small": 96, "medium": 176, "large": 440}
+STORED_SIDE = {"small": 112, "medium": 176, "large": 440}
 
 
 def lay_out(document: Document) -> list[Record]:
     """Each section with its blocks; figures and tables are numbered within it."""
     sections = []
     for number, (id_, section) in enumerate(document.sections.items(), 1):
-        blocks = [record for block in section.blocks for record in _records(id_, block)]
+        finding = _finding(section)
+        drawn = [b for b in section.blocks if b is finding or not isinstance(b, Finding)]
+        blocks = [record for block in drawn for record in _records(id_, block)]
         for word, kinds in ("Figure", ("chart", "gallery", "grid")), ("Table", ("table",)):
             for count, record in enumerate((b for b in blocks if b["kind"] in kinds), 1):
                 record["label"] = f"{word} {number}.{count}"
-        sections.append({"id": id_, "number": number, "title": section.title, "blocks": blocks})
+        head = {"id": id_, "number": number, "title": section.title, "used": section.faces_used}
+        sections.append(head | {"blocks": blocks})
     return sections
+
+
+def findings(document: Document) -> list[Record]:
+    """The opening summary: a handful of findings, in the order of their sections."""
+    found = [(id_, own) for id_, each in document.sections.items() if (own := _finding(each))]
+    chosen = dict(sorted(found, key=lambda pair: pair[1].minor)[:MOST_FINDINGS])
+    return [
+        {
+            "anchor": _anchor(id_),
+            "section": document.sections[id_].title,
+            "number": finding.number,
+            "text": finding.text,
+            "pictures": [_picture(Picture(pixels), "medium") for pixels in finding.pictures],
+        }
+        for id_, finding in found
+        if id_ in chosen
+    ]
+
+
+def _finding(section: Section) -> Finding | None:
+    return next((block for block in section.blocks if isinstance(block, Finding)), None)
+
+
+def _anchor(section: str) -> str:
+    return f"{section}-finding"
 
 
 def _records(section: str, block: Block) -> Iterator[Record]:
     match block:
-        case Numbers():
+        case Numbers() | Code():
             pass
+        case Finding():
+            yield {"kind": "anchor", "name": _anchor(section)}
+        case Equation():
+            yield {"kind": "equation", "equations": displayed(block.latex)}
+        case Method():
+            steps = [(inline(step.text), displayed(step.equation)) for step in block.steps]
+            yield {"kind": "method", "steps": steps}
         case Text() | Note() | Heading():
             yield {"kind": type(block).__name__.lower(), "text": block.text}
         case Explorer():
@@ -69,6 +114,8 @@ def _records(section: str, block: Block) -> Iterator[Record]:
                 "svg": svg,
                 "legend": legend,
                 "tall": is_tall(block),
+                "numbered": is_numbered(block),
+                "alt": describe_chart(block),
                 "csv": csv_name(section, block),
             }
 
@@ -86,7 +133,8 @@ def _table(table: ResultTable) -> Record:
         ],
         "rows": [[_cell(*pair) for pair in zip(row, formats, strict=True)] for row in rows],
         "bold": [index in table.bold for index in shown],
-        "part": f"{len(rows):,} of {len(table.rows):,} rows" if len(rows) < len(table.rows) else "",
+        "folded": len(rows) > OPEN_TABLE_ROWS,
+        "all_rows": f"{len(table.rows):,}" if len(rows) < len(table.rows) else "",
     }
 
 
@@ -96,15 +144,18 @@ def _cell(value: Any, specification: str | None) -> str:
     if math.isnan(value):
         return ""
     usual = "," if isinstance(value, Integral) else ",.0f" if abs(float(value)) >= 1000 else ".4g"
-    return format(value, specification or usual)
+    text = format(value, specification or usual)
+    return text if text.strip("-0.%") else text.removeprefix("-")
 
 
-def _picture(picture: Picture, block: PictureSet | Grid) -> Record:
-    image = encode_picture(picture.pixels, STORED_SIDE[block.size], exact=block.exact)
+def _picture(picture: Picture, size: str, exact: bool = False, *about: str) -> Record:
+    """`about` are the words that say what the picture shows, unless it says so itself."""
+    image = encode_picture(picture.pixels, STORED_SIDE[size], exact=exact)
     return {
         "image": image,
         "coarse": image.coarse,
         "caption": picture.caption,
+        "alt": picture.alt or ", ".join(filter(None, [*about, picture.caption])),
         "mistake": bool(picture.mistake),
         "drawing": picture.drawing,
     }
@@ -116,19 +167,35 @@ def _drawn_width(first: Picture, block: PictureSet | Grid) -> int:
 
 
 def _gallery(gallery: PictureSet) -> Record:
-    pictures, run = [_picture(picture, gallery) for picture in gallery.pictures], gallery.together
+    run, width = gallery.together, _drawn_width(gallery.pictures[0], gallery)
+    about = gallery.caption.split(". ")[0].removesuffix(".")
+    pictures = [_picture(each, gallery.size, gallery.exact, about) for each in gallery.pictures]
+    runs = [pictures[start : start + run] for start in range(0, len(pictures), run)]
+    # An even number, so that a phone's rows of half as many are full too.
+    columns = 2 * max(1, round(PAGE_WIDTH / (run * width + 10) / 2))
+    is_long = len(runs) > (OPEN_PICTURE_ROWS + 1) * columns
     return {
         "kind": "gallery",
         "caption": gallery.caption,
-        "width": _drawn_width(gallery.pictures[0], gallery),
         "together": run,
-        "runs": [pictures[start : start + run] for start in range(0, len(pictures), run)],
+        "columns": columns,
+        "runs": runs,
+        "open": OPEN_PICTURE_ROWS * columns if is_long else len(runs),
     }
 
 
 def _grid(grid: Grid) -> Record:
     columns = max(len(row) for row in grid.rows)
     rows = [[*row, *[None] * (columns - len(row))] for row in grid.rows]
+    across = [*grid.column_heads, *[""] * columns]
+    down = grid.row_heads or [f"Row {number}" for number in range(1, len(rows) + 1)]
+    pictures = [
+        [
+            picture and _picture(picture, grid.size, grid.exact, head, across[column])
+            for column, picture in enumerate(row)
+        ]
+        for head, row in zip(down, rows, strict=True)
+    ]
     return {
         "kind": "grid",
         "caption": grid.caption,
@@ -136,5 +203,5 @@ def _grid(grid: Grid) -> Record:
         "columns": columns,
         "column_heads": list(grid.column_heads),
         "row_heads": list(grid.row_heads),
-        "rows": [[picture and _picture(picture, grid) for picture in row] for row in rows],
+        "rows": pictures,
     }

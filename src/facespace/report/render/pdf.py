@@ -11,6 +11,7 @@ from facespace.errors import FacespaceError
 from facespace.report.document import Document
 from facespace.report.render.assets import Asset
 from facespace.report.render.layout import Record
+from facespace.report.render.notebook import Cell
 
 
 def require_typst() -> None:
@@ -21,7 +22,9 @@ def require_typst() -> None:
         )
 
 
-def render_pdf(document: Document, sections: list[Record]) -> bytes:
+def render_pdf(
+    document: Document, sections: list[Record], findings: list[Record], code: list[Cell]
+) -> bytes:
     """All text reaches the template as JSON data, so none of it is ever read as markup."""
     import typst
 
@@ -39,7 +42,10 @@ def render_pdf(document: Document, sections: list[Record]) -> bytes:
             "facts": document.facts,
             "command": document.command,
             "omissions": document.omissions,
+            "findings": findings,
             "sections": sections,
+            "papers": document.papers,
+            "code": code,
         }
         text = json.dumps(content, default=store, ensure_ascii=False)
         (folder / "report.json").write_text(text, encoding="utf-8", errors="replace")

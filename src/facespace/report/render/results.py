@@ -49,7 +49,7 @@ def results_json(document: Document) -> bytes:
 
 
 def _section(section: Section) -> dict[str, Any]:
-    results: dict[str, Any] = {}
+    results: dict[str, Any] = {"faces_used": section.faces_used}
     for block in section.blocks:
         if isinstance(block, Numbers):
             results |= block.values
@@ -82,7 +82,9 @@ def _values(block: ResultTable | Chart) -> tuple[Sequence[str], Sequence[Sequenc
 
 def _plain(value: Any) -> Any:
     """The same in Python's own types, with None for numbers that are not finite."""
-    if isinstance(value, np.ndarray | np.generic):
+    if type(value) in (str, int):
+        return value
+    if isinstance(value, (np.ndarray, np.generic)):
         value = value.tolist()
     if isinstance(value, float):
         return value if math.isfinite(value) else None

@@ -10,26 +10,34 @@ from facespace.landmarks.masks import face_mask
 from facespace.models.appearance import AppearanceModel
 from facespace.models.face_model import FaceModel
 from facespace.phrases import counted
+from facespace.report import papers
 from facespace.report.document import (
     Axis,
     Block,
+    Code,
+    Finding,
     Heading,
     Lines,
+    Method,
     Numbers,
     Picture,
     PictureSet,
     ResultTable,
     Section,
     Series,
+    Step,
     Text,
 )
+from facespace.report.options import SECTIONS
 from facespace.report.rebuilding import beside_originals
-from facespace.report.sections.shape import DEVIATIONS, FEW_COMPONENTS, mode_caption
+from facespace.report.sections.shape import DEVIATIONS, mode_caption, shape_code
 from facespace.report.study import Study
+from facespace.report.wording import per_pixel
 
 EIGENFACES_DRAWN = 20
+MODES_DRAWN = 10
 MOST_PAIRS = 40
-COUNTS = (1, 2, 3, 5, 7, FEW_COMPONENTS, 15, 20, 30, 50, 100)
+COUNTS = (1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 100)
 
 
 def build(study: Study) -> Section:
@@ -45,29 +53,29 @@ def build(study: Study) -> Section:
         Picture(plain.mean.reshape(model.preparation.shape), "Without warping"),
         Picture(model.mean_image, "Warped to the mean shape"),
     ]
-    masked = (
-        " Hair and background would take up the first axes, so only the face is modeled; around "
-        "it, every image is the mean."
-    )
+    small = study.small_appearance
     return Section(
-        "Appearance",
+        SECTIONS["appearance"],
         [
             Text(
-                "Each training face is warped, triangle by triangle, until its landmarks lie on "
-                "the mean shape. A pixel then shows the same part of every face, and what still "
-                "differs is appearance: shading, color and texture. The mean of these shape-free "
-                "images is sharper than the plain one, as eyes are averaged only with eyes."
+                "Once every face is warped to the mean shape, a pixel shows the same part of each. "
+                "What still differs is appearance: shading and texture. The mean of these "
+                "shape-free images is often sharper than the plain one, as eyes are averaged only "
+                "with eyes."
             ),
+            _method(len(marked.train), small),
+            *appearance_code(study),
+            Code("appearance.pictures", {"count": len(eigenfaces)}),
             PictureSet("The mean of the training faces.", means, size="large"),
             Text(
                 "The eigenfaces of the shape-free images no longer have to move outlines about, "
                 "which plain eigenfaces do with pairs of light and dark edges."
-                + masked
-                * (model.mask is not None)
             ),
             PictureSet("Shape-free eigenfaces, with each one's share of the variance.", eigenfaces),
-            *_modes(model.truncated(FEW_COMPONENTS, FEW_COMPONENTS)),
-            *_held_out(marked.test, model.truncated(FEW_COMPONENTS), plain),
+            *_modes(small.truncated(MODES_DRAWN, MODES_DRAWN)),
+            *_held_out(
+                marked, model.truncated(small.shape.components), plain, small.appearance.components
+            ),
             Numbers(
                 {
                     "faces": len(marked.train),
@@ -77,7 +85,56 @@ def build(study: Study) -> Section:
                 }
             ),
         ],
+        study.landmarked_in_words,
     )
+
+
+def appearance_code(study: Study) -> list[Block]:
+    """The cells that give a notebook both models, and the warps between them."""
+    model = study.small_appearance
+    counts = {"shapes": model.shape.components, "appearances": model.appearance.components}
+    return [
+        *shape_code(study),
+        Code("tools.appearance", counts | {"masked": model.mask is not None}),
+    ]
+
+
+def _method(count: int, model: AppearanceModel) -> Method:
+    mask = (
+        " Hair and background would take up the first axes, so each image first fades into the "
+        "mean outside the face."
+    )
+    steps = [
+        Step(
+            rf"Divide the mean shape $\bar{{s}}$ into triangles (Delaunay's), with its "
+            f"{len(model.mean_shape)} landmarks and some points around them as corners. Every "
+            "face's landmarks are joined in the same way."
+        ),
+        Step(
+            "A pixel $q$ of the warped image lies in one triangle, so it is a weighted mean of the "
+            "three corners. It takes its value, by bilinear interpolation, from the point with the "
+            "same weights in the face's own triangle. Call this warp $T$.",
+            r"q = \alpha \bar{q}_1 + \beta \bar{q}_2 + \gamma \bar{q}_3 \qquad "
+            r"g(q) = x(\alpha q_1 + \beta q_2 + \gamma q_3)",
+        ),
+        Step(
+            f"Warp the {count:,} training faces to the mean shape. Find the mean "
+            r"$\bar{g}$ and the eigenfaces $U$ of these shape-free images $g$."
+            + mask
+            * (model.mask is not None)
+        ),
+        Step(
+            f"A face $x$ with the shape $s$ becomes {counted(model.shape.components, 'score')} $b$ "
+            f"on the eigen-warpings $P$, and {counted(model.appearance.components, 'score')} $a$ "
+            "of appearance.",
+            r"b = P^\top (s - \bar{s}) \qquad a = U^\top (T(x, s \to \bar{s}) - \bar{g})",
+        ),
+        Step(
+            "To rebuild it, make the appearance from $a$, and warp that onto the shape from $b$.",
+            r"\hat{x} = T(\bar{g} + U a, \, \bar{s} \to \bar{s} + P b)",
+        ),
+    ]
+    return Method(steps, [papers.APPEARANCE_MODELS])
 
 
 def _modes(model: AppearanceModel) -> list[Block]:
@@ -105,9 +162,9 @@ def _modes(model: AppearanceModel) -> list[Block]:
     ]
 
 
-def _held_out(test: FaceSet, model: AppearanceModel, plain: FaceModel) -> list[Block]:
-    shapes, most = model.shape.components, model.appearance.components
-    counts, few = [k for k in COUNTS if k < most] + [most], min(FEW_COMPONENTS, most)
+def _held_out(study: Study, model: AppearanceModel, plain: FaceModel, few: int) -> list[Block]:
+    test, shapes, most = study.test, model.shape.components, model.appearance.components
+    counts = sorted({*(k for k in COUNTS if k < most), few, min(most, max(COUNTS))})
     scores, plain_scores = model.project(test), plain.project(test)
     masks = None if model.mask is None else _masks(test, model)
     curves: dict[str, tuple[AppearanceModel | FaceModel, Floats, int]] = {
@@ -115,31 +172,59 @@ def _held_out(test: FaceSet, model: AppearanceModel, plain: FaceModel) -> list[B
         "k plain eigenfaces": (plain, plain_scores, 0),
         f"{shapes} + k plain eigenfaces": (plain, plain_scores, shapes),
     }
+    # Past this k, there are too few plain eigenfaces to spend as many numbers on.
+    last_equal = plain.components - shapes
     # Each is (counts, regions): the whole image, then the face alone if the model is masked.
     errors = {
         name: np.array([_errors(fitted, test, values[:, : more + k], masks) for k in counts])
         for name, (fitted, values, more) in curves.items()
     }
-    ours, _, equal = (curve[counts.index(few)] for curve in errors.values())
+    ours, same_k, equal = (curve[counts.index(few)] for curve in errors.values())
+    list(errors.values())[-1][np.array(counts) > last_equal] = np.nan
+    if last_equal < 1:
+        errors.popitem()
+    if few <= last_equal:
+        rival = f"For the same count of numbers, {shapes + few} plain eigenfaces give"
+    else:
+        plain_count, equal = min(few, plain.components), same_k
+        rival = (
+            f"There are too few plain eigenfaces to spend as many numbers on. With {plain_count} "
+            "of them, it is"
+        )
     on_face = (
-        f" Over the face alone, which is all that this model describes, the errors are "
+        f" Over the face alone, which is what this model describes, the two errors are "
         f"{ours[-1]:,.2f} and {equal[-1]:,.2f}."
     )
+    verdict = (
+        " So the same count of numbers goes further when some of them move the features."
+        if ours[-1] < equal[-1]
+        else " So by this measure, numbers spent on shape do not pay here."
+    )
+    small = model.truncated(shapes, few)
     blocks: list[Block] = [
         Heading(f"Held-out faces from {shapes} + {few} numbers"),
         Text(
-            f"The landmarks of each held-out face are projected on {shapes} eigen-warpings. Its "
-            f"image is warped to the mean shape and projected on {few} shape-free eigenfaces. From "
-            "those scores alone, the appearance is rebuilt and warped onto the rebuilt landmarks. "
-            f"Over {counted(len(test), 'face')}, the squared error per pixel is {ours[0]:,.2f}; "
-            f"{min(shapes + few, plain.components)} plain eigenfaces give {equal[0]:,.2f}."
-            + on_face
-            * (masks is not None)
+            f"Each held-out face is projected on {counted(shapes, 'eigen-warping')} and "
+            f"{counted(few, 'shape-free eigenface')}, and rebuilt from those scores alone. Over "
+            f"{counted(len(test), 'face')}, the squared error per pixel is {ours[0]:,.2f}."
+            f"{per_pixel(test)} {rival} {equal[0]:,.2f}."
+            + on_face * (masks is not None)
+            + verdict * (few <= last_equal)
+        ),
+        Finding(
+            f"{shapes} + {few} numbers",
+            f"Shape and appearance rebuild held-out faces with a squared error of {ours[0]:,.0f} "
+            "per pixel.",
+            [test[0].images[0], small.reconstruct(scores[0, : shapes + few])],
+        ),
+        Code(
+            "appearance.held_out",
+            {"counts": counts, "most": MOST_PAIRS, "masked": masks is not None},
         ),
         *beside_originals(
-            model.truncated(shapes, few),
+            small,
             test,
-            test.names,
+            [f"face {index + 1}" for index in study.positions[study.parts[1]]],
             what="held-out face",
             key="held_out_mse_each",
             most=MOST_PAIRS,
@@ -184,8 +269,9 @@ def _curves(
     return [
         Lines(
             name,
-            f"The error over {where} on held-out faces. The third line gives plain eigenfaces as "
-            "many numbers as the first uses.",
+            f"The error over {where} on held-out faces."
+            + " The third line gives plain eigenfaces as many numbers as the first uses."
+            * (len(columns) > 2),
             Axis("Eigenfaces, k", log=len(counts) > 5),
             Axis("Squared error per pixel", low=0),
             [Series(heading, counts, errors) for heading, errors in columns.items()],

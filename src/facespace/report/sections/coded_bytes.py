@@ -44,6 +44,10 @@ def blocks(study: Study) -> list[Block]:
     values = math.prod(study.faces.shape)
     if values > MOST_VALUES:
         raise Unsupported(f"faces of at most {MOST_VALUES:,} values (give a smaller --size)")
+    if values < 2 * max(SIZES):
+        raise Unsupported(
+            f"larger faces, since these take only {counted(values, 'byte')} as they are"
+        )
     model, held_out = _model_and_faces(study)
     faces = held_out[evenly_spaced(len(held_out), min(MOST_FACES, MOST_VALUES // values))]
     codec = Codec(model)
@@ -66,8 +70,9 @@ def blocks(study: Study) -> list[Block]:
     return [
         Heading("A face in a few bytes"),
         Text(
-            f"The compress command turns the scores of the {kind} model into a real file, and "
-            "spends what bytes are left on what the model misses. Sizes here count every byte of "
+            f"The compress command turns the scores of the {kind} model into a real file. It "
+            "chooses how many scores to send, and spends the other bytes on what they miss. "
+            "Sizes here count every byte of "
             f"the file. At {SIZES[2]} bytes, held-out faces come back at {quality[OURS][2]:.1f} "
             "dB; a higher peak signal-to-noise ratio (PSNR) is a smaller error. The catch is that "
             f"both ends must hold the model, which is {model_bytes / 1e6:,.1f} MB, and that it "
@@ -89,10 +94,13 @@ def blocks(study: Study) -> list[Block]:
             formats=dict.fromkeys(quality, ".1f"),
         ),
         _pictures(faces.images[0], {name: pictures[0] for name, pictures in decoded.items()}),
-        Note(
-            f"These are means over {len(faces)} of {counted(len(held_out), 'held-out face')}, "
-            "since coding takes time. The compress command measures them all."
-        ),
+        *[
+            Note(
+                f"Coding takes time, so these figures rest on {len(faces)} of the "
+                f"{len(held_out):,} held-out faces. The compress command measures them all."
+            )
+        ]
+        * (len(faces) < len(held_out)),
         Numbers({"codec_model": kind, "codec_model_bytes": model_bytes, "codec_faces": len(faces)}),
     ]
 

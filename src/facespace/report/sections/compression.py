@@ -10,25 +10,35 @@ from facespace.faces.faceset import FaceSet
 from facespace.linear.subspace import Subspace
 from facespace.models.face_model import FaceModel
 from facespace.phrases import counted, joined
+from facespace.report import papers
 from facespace.report.document import (
     Axis,
     Block,
+    Code,
+    Equation,
+    Finding,
     Grid,
     Heading,
     Lines,
+    Method,
     Note,
     Numbers,
     Picture,
     ResultTable,
     Section,
     Series,
+    Step,
     Text,
     Unsupported,
 )
+from facespace.report.options import SECTIONS
 from facespace.report.rebuilding import beside_originals
-from facespace.report.sampling import component_steps
+from facespace.report.sampling import MOST_DRAWN, component_steps
+from facespace.report.scoring import split_code
 from facespace.report.sections import coded_bytes, one_face
+from facespace.report.sections.eigenfaces import fitting_code
 from facespace.report.study import Study
+from facespace.report.wording import levels, per_pixel
 
 log = logging.getLogger(__name__)
 
@@ -40,18 +50,72 @@ FACES_IN_STAGES = 3
 def build(study: Study) -> Section:
     model, asked = study.eigenfaces, study.options.components
     kept = model.truncated(asked or study.components_needed[0.9] or model.components)
-    blocks = _possible_images(len(model.mean))
+    wants, used = study.options.wants, []
+    blocks: list[Block] = [
+        Text(
+            "A face can be stored as its scores on the first k eigenfaces, and rebuilt from them. "
+            "What the other eigenfaces held is lost."
+        ),
+        _method(len(model.mean)),
+    ]
     if asked and asked > kept.components:
         log.warning("%d components were asked for, but the faces have %d.", asked, kept.components)
-        blocks.append(Note(f"Of the {asked:,} eigenfaces asked for, {kept.components:,} exist."))
-    blocks += [*_how_many(study, kept.subspace), *_rebuilt(study, kept)]
-    blocks += one_face.blocks(study, kept.subspace)
-    for what, part in ("faces that the model never saw", _held_out), ("bytes", coded_bytes.blocks):
+        blocks.append(
+            Note(f"Of the {asked:,} eigenfaces asked for, the faces have {kept.components:,}.")
+        )
+    if any(wants(f"compression.{part}") for part in ("counts", "rebuilt", "one-face")):
+        blocks += [
+            *fitting_code(study),
+            Code("compression.count", {"chosen": asked and kept.components}),
+        ]
+        blocks += [_finding(study, kept), Numbers({"components": kept.components})]
+        used.append(study.described_in_words)
+    if wants("compression.counts"):
+        blocks += [*_possible_images(len(model.mean)), *_how_many(study, kept.subspace)]
+    if wants("compression.rebuilt"):
+        blocks += _rebuilt(study, kept)
+    if wants("compression.one-face"):
+        blocks += one_face.blocks(study, kept.subspace)
+    held_out: list[Block] = []
+    for part, what, make in (
+        ("held-out", "faces that the model never saw", _held_out),
+        ("bytes", "files of a few bytes", coded_bytes.blocks),
+    ):
         try:
-            blocks += part(study)
+            held_out += make(study) if wants(f"compression.{part}") else []
         except Unsupported as needs:
-            blocks.append(Note(f"The part on {what} is left out. It needs {needs}."))
-    return Section("Compression", blocks)
+            held_out.append(Note(f"The part on {what} is left out. It needs {needs}."))
+    if any(isinstance(block, Heading) for block in held_out) and not (used and study.options.split):
+        used.append(f"{'For held-out faces, the' if used else 'The'} split {study.split_in_words}.")
+    return Section(SECTIONS["compression"], [*blocks, *held_out], " ".join(used))
+
+
+def _method(values: int) -> Method:
+    steps = [
+        Step(
+            rf"To compress a face $x$ of $d = {values}$ numbers, subtract the mean $\mu$ and "
+            "project it on the first $k$ eigenfaces, which are the columns of $U_k$. To rebuild "
+            "it, add each eigenface times its score to the mean.",
+            r"y = U_k^\top (x - \mu) \qquad \hat{x} = \mu + U_k y = \mu + \sum_{i=1}^{k} y_i u_i",
+        ),
+        Step(
+            "The squared error per pixel, $E$, is averaged over the faces. For the $n$ faces that "
+            "the eigenfaces came from, it is known beforehand from the discarded variance $J$.",
+            r"E = \frac{1}{n d} \sum_{j=1}^{n} \|x_j - \hat{x}_j\|^2 = \frac{n - 1}{n d} J \qquad "
+            r"J = \sum_{i > k} \lambda_i",
+        ),
+    ]
+    return Method(steps, [papers.EIGENPICTURES])
+
+
+def _finding(study: Study, kept: FaceModel) -> Finding:
+    face = study.faces[[study.chosen_face]]
+    share = kept.variances.sum() / kept.subspace.total_variance
+    return Finding(
+        counted(kept.components, "number"),
+        f"They stand for a face of {len(kept.mean):,}, and keep {share:.1%} of the variance.",
+        [face.images[0], kept.reconstruct(kept.project(face))[0]],
+    )
 
 
 def _possible_images(values: int) -> list[Block]:
@@ -60,13 +124,14 @@ def _possible_images(values: int) -> list[Block]:
     return [
         Heading("How many different images are possible?"),
         Text(
-            f"Each of the {values:,} numbers in an image takes one of 256 levels, so there are "
-            f"256^{values} = 2^{8 * values} images of this size: about {lead:.2f} "
-            f"\N{MULTIPLICATION SIGN} 10^{digits - 1}, a number with {digits:,} digits. Almost "
-            "none of them is a face. That is why a face can be told with far fewer numbers: keep "
-            "its scores on the first k eigenfaces, and rebuild it as the mean plus each eigenface "
-            "times its score."
+            f"Each of the {values:,} numbers in an image takes one of 256 levels. That makes "
+            f"256^{values} images of this size, a number with {digits:,} digits. Almost none of "
+            "them is a face, which is why a face can be told with far fewer numbers."
         ),
+        Equation(
+            rf"256^{{{values}}} = 2^{{{8 * values}}} \approx {lead:.2f} \times 10^{{{digits - 1}}}"
+        ),
+        Code("compression.possible_images"),
         Numbers({"possible_images_log2": 8 * values, "possible_images_digits": digits}),
     ]
 
@@ -113,13 +178,15 @@ def _how_many(study: Study, kept: Subspace) -> list[Block]:
             f"It takes {joined(answers)}. The error of leaving out the rest is the sum of their "
             f"eigenvalues. With k = {used:,}, which keeps {share:.2%}, that sum is {lost:,.2f}. "
             f"Times {count - 1:,}/{count:,} and divided by the {values:,} numbers in a face, it is "
-            f"the mean squared error per pixel, {error:,.2f}."
+            f"the mean squared error per pixel, {error:,.2f}.{per_pixel(faces)}"
         ),
         Text(
             f"A face is then {counted(used, 'score')} instead of {values:,} numbers, but the "
             f"eigenfaces and the mean must be kept too. For these faces that is {used * count:,} "
             f"scores, {used * values:,} numbers for the eigenfaces and {values:,} for the mean: "
             f"{stored:,} in all, or {ratio:.1%} of the original {count * values:,}."
+            + " So with this few faces, nothing is saved."
+            * (ratio >= 1)
         ),
         ResultTable(
             "counts",
@@ -129,10 +196,10 @@ def _how_many(study: Study, kept: Subspace) -> list[Block]:
             rows,
             formats={"Kept": ".2%", header[3]: ",.2f", header[4]: ",.2f", "Size": ".1%"},
         ),
+        Code("compression.costs"),
         Numbers(
             {
                 "components_for": {f"{goal:.0%}": k for goal, k in needed.items()},
-                "components": used,
                 "discarded_variance": lost,
                 "mse": error,
                 "numbers_stored": stored,
@@ -149,22 +216,23 @@ def _numbers(indices: Indices) -> list[str]:
 def _rebuilt(study: Study, kept: FaceModel) -> list[Block]:
     typical = _per_pixel(_discarded(kept.subspace, kept.variances), study.described) ** 0.5
     lost = (
-        "Pose, lighting and outline come first. What is lost is what few faces share: sharp edges, "
-        "glints and texture. So a rebuilt face is smoother, nearer to the mean, and may carry a "
-        "faint trace of someone else's glasses or hair."
+        "The first eigenfaces hold what many faces share, which is often lighting and outline. "
+        "What few faces share is lost, such as sharp edges and texture. So a rebuilt face lies "
+        "nearer to the mean, and often looks smoother."
         if typical > 0.05
         else "These are all the axes there are, so the faces come back as they were."
     )
     return [
         Heading("How do the rebuilt faces differ from the originals?"),
         Text(
-            f"With {counted(kept.components, 'eigenface')}, a pixel is off by {typical:.1f} gray "
-            f"levels (root mean square). {lost}"
+            f"With {counted(kept.components, 'eigenface')}, a pixel is off by {typical:.1f} "
+            f"{levels(study.faces)} (root mean square). {lost}"
         ),
         *beside_originals(
             kept, study.described, _numbers(study.described_indices), what="face", key="mse_each"
         ),
         _stages(study, kept.components),
+        Code("compression.rebuilt", {"most": MOST_DRAWN}),
         Numbers({"rms_error": typical}),
     ]
 
@@ -204,18 +272,33 @@ def _held_out(study: Study) -> list[Block]:
     counts = np.arange(1, space.components + 1)
     seen = [_per_pixel(_discarded(space, space.variances[:k]), train) for k in counts]
     unseen = _errors(space, test)
-    few = study.train_eigenfaces.truncated(HELD_OUT_COMPONENTS)
+    few = study.train_eigenfaces.truncated(study.options.components or HELD_OUT_COMPONENTS)
     last = few.components - 1
     skipped = {3, 4, 6, 7, 8, 9, 12} if space.components > HELD_OUT_COMPONENTS else set()
+    meaning = (
+        "The eigenfaces were chosen to fit the training faces, and a new face has details that "
+        "they cannot make."
+        if unseen[last] > seen[last]
+        else "Held-out faces often do worse than training faces, but these do not."
+    )
+    shown = {k - 1 for k in component_steps(space.components) if k not in skipped}
     return [
         Heading("Faces that the model never saw"),
         Text(
-            f"Eigenfaces fit their own faces best. Here they come from the {len(train):,} training "
-            f"faces and rebuild {counted(len(test), 'held-out face')}. At k = {few.components} the "
-            f"squared error per pixel is {seen[last]:,.2f} on the training faces and "
-            f"{unseen[last]:,.2f} on the held-out ones. Errors are taken before rounding or "
+            f"Here the eigenfaces come from {counted(len(train), 'training face')}, and rebuild "
+            f"{counted(len(test), 'held-out face')}. At k = {few.components} the squared error per "
+            f"pixel is {seen[last]:,.2f} on the training faces and {unseen[last]:,.2f} on the "
+            f"held-out ones.{per_pixel(test)} {meaning} Errors are taken before rounding or "
             "clipping to the range of 0 to 255."
         ),
+        Finding(
+            f"{unseen[last]:,.0f} per pixel",
+            f"The squared error of held-out faces, from {counted(few.components, 'eigenface')}.",
+            [test[0].images[0], few.reconstruct(few.project(test[0]))[0]],
+        ),
+        Code("tools.pca"),
+        split_code(study),
+        Code("compression.held_out", {"k": few.components, "most": MOST_DRAWN}),
         *beside_originals(
             few, test, _numbers(study.parts[1]), what="held-out face", key="held_out_mse_each"
         ),
@@ -232,7 +315,7 @@ def _held_out(study: Study) -> list[Block]:
             ["k", "Training", "Held out"],
             list(zip(counts, seen, unseen, strict=True)),
             formats={"Training": ",.2f", "Held out": ",.2f"},
-            shown=[k - 1 for k in component_steps(space.components) if k not in skipped],
+            shown=sorted({*shown, last}),
             bold=[last],
         ),
         Numbers({"held_out_components": few.components, "held_out_mse": unseen[last]}),

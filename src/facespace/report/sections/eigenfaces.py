@@ -3,53 +3,65 @@
 import numpy as np
 
 from facespace.imaging.montage import stretch
-from facespace.phrases import counted
+from facespace.report import papers
 from facespace.report.document import (
     Axis,
     Block,
+    Code,
+    Finding,
     Guide,
     Heading,
     Lines,
+    Method,
     Numbers,
     Picture,
     PictureSet,
     ResultTable,
     Section,
     Series,
+    Step,
     Text,
 )
+from facespace.report.options import SECTIONS
 from facespace.report.sampling import MOST_DRAWN, component_steps, sampling_note
 from facespace.report.study import Study
+from facespace.report.wording import levels
 
 ROWS_IN_FULL = 12
+LEADING = 20
 
 
 def build(study: Study) -> Section:
-    space, shape = study.eigenfaces.subspace, study.faces.shape
-    count, values = study.described.rows.shape
+    space, shape, options = study.eigenfaces.subspace, study.faces.shape, study.options
     shares = study.spectrum / space.total_variance
+    most = MOST_DRAWN if options.wants("eigenfaces.all") else options.components or LEADING
     drawn = [
-        Picture(stretch(axis.reshape(shape)), f"{index + 1}: {shares[index]:.1%}")
-        for index, axis in enumerate(space.basis[:MOST_DRAWN])
+        Picture(
+            stretch(axis.reshape(shape)),
+            f"{number}: {share:.1%}",
+            alt=f"Eigenface {number}, with {share:.1%} of the variance",
+        )
+        for number, (axis, share) in enumerate(zip(space.basis[:most], shares, strict=False), 1)
     ]
-    return Section(
-        "Eigenfaces",
-        [
-            Text(
-                f"Principal component analysis subtracts the mean from the {study.described_as} "
-                "and finds the directions in which what remains varies most: the eigenvectors of "
-                f"the {values:,} by {values:,} covariance matrix. Each has one entry per pixel, so "
-                "it can be drawn, and is called an eigenface. Its eigenvalue is the variance of "
-                "the faces along it."
-            ),
-            PictureSet("The mean face.", [Picture(space.mean.reshape(shape))], size="large"),
-            Text(
-                f"About their mean, {count:,} faces of {values:,} numbers span at most "
-                f"{counted(min(count - 1, values), 'direction')}; every further eigenvalue is "
-                f"zero. The first eigenface alone holds {shares[0]:.1%} of the variance. Early "
-                "eigenfaces tend to show broad changes such as lighting and hair, and later ones "
-                "fine detail and noise."
-            ),
+    mean = space.mean.reshape(shape)
+    blocks: list[Block] = [
+        Text(
+            "Principal component analysis (PCA) finds the directions in which faces differ most "
+            "from their mean. A direction has as many numbers as a face, so it can be drawn, and "
+            "is called an eigenface."
+        ),
+        _method(*study.described.rows.shape),
+        *fitting_code(study),
+        Code("eigenfaces.eigenvectors"),
+        Finding(
+            f"{shares[0]:.1%}",
+            "The share of the variance that lies along the first eigenface, here beside the mean.",
+            [mean, drawn[0].pixels],
+        ),
+    ]
+    if options.wants("eigenfaces.leading") or options.wants("eigenfaces.all"):
+        blocks += [
+            PictureSet("The mean face.", [Picture(mean)], size="large"),
             PictureSet(
                 "The eigenfaces in order, with each one's share of the variance. Each is scaled "
                 "to run from 0 to 255. Its sign is arbitrary: the negative is the same axis.",
@@ -57,9 +69,62 @@ def build(study: Study) -> Section:
                 size="medium" if len(drawn) > 4 else "large",
             ),
             *sampling_note(len(drawn), len(shares), "eigenfaces"),
-            *_spectrum(study),
-        ],
+            Text(
+                f"The first eigenface holds {shares[0]:.1%} of the variance."
+                + (
+                    " Early eigenfaces often show broad changes, such as those of lighting, and "
+                    "later ones fine detail and noise."
+                )
+                * (len(drawn) >= 10)
+            ),
+            Code("eigenfaces.pictures", {"count": len(drawn)}),
+        ]
+    if options.wants("eigenfaces.spectrum"):
+        blocks += _spectrum(study)
+    numbers = {"faces": len(study.described), "variances": study.spectrum}
+    blocks.append(Numbers(numbers | {"total_variance": space.total_variance}))
+    return Section(SECTIONS["eigenfaces"], blocks, study.described_in_words)
+
+
+def fitting_code(study: Study) -> list[Block]:
+    """The cells that give a notebook the eigenfaces of the described faces."""
+    values = {"chosen": study.described_indices, "count": len(study.faces)}
+    return [Code("tools.pca"), Code("tools.eigenfaces", values | {"what": study.described_as})]
+
+
+def _method(count: int, values: int) -> Method:
+    shortcut = (
+        f"There is a shortcut. The {count:,} by {count:,} Gram matrix $G$ has the same "
+        "eigenvalues, apart from zeros, and each of its unit eigenvectors $v_i$ gives an eigenface."
+        if count < values
+        else "Where faces are fewer than their numbers, the Gram matrix $G$ is a shortcut: each of "
+        "its unit eigenvectors $v_i$ gives an eigenface. Here $C$ is the easier of the two."
     )
+    steps = [
+        Step(
+            rf"Take the mean of the $n = {count}$ faces $x_j$, each of $d = {values}$ numbers. "
+            r"Subtract it from each, and make the results the columns of a $d \times n$ matrix.",
+            r"\mu = \frac{1}{n} \sum_{j=1}^{n} x_j \qquad A = [x_1 - \mu, \ldots, x_n - \mu]",
+        ),
+        Step(
+            "The eigenfaces $u_i$ are the eigenvectors of the covariance matrix $C$, with length 1 "
+            r"and sorted by their eigenvalues. $\lambda_i$ is the variance of the faces along "
+            f"$u_i$. At most {min(count - 1, values):,} of them can be above zero.",
+            rf"C = \frac{{1}}{{n - 1}} A A^\top \in \mathbb{{R}}^{{{values} \times {values}}} "
+            r"\qquad C u_i = \lambda_i u_i",
+        ),
+        Step(
+            shortcut,
+            r"G = \frac{1}{n - 1} A^\top A \qquad G v_i = \lambda_i v_i \qquad "
+            r"u_i = \frac{A v_i}{\|A v_i\|}",
+        ),
+        Step(
+            "The singular value decomposition (SVD) of $A$ gives the same in one step. The columns "
+            r"of $U$ are the eigenfaces, and the diagonal of $\Sigma$ holds the singular values.",
+            r"A = U \Sigma V^\top \qquad \lambda_i = \frac{\sigma_i^2}{n - 1}",
+        ),
+    ]
+    return Method(steps, [papers.EIGENPICTURES, papers.EIGENFACES])
 
 
 def _spectrum(study: Study) -> list[Block]:
@@ -75,7 +140,7 @@ def _spectrum(study: Study) -> list[Block]:
         Heading("The spectrum"),
         Text(
             f"The eigenvalues add up to the total variance, {total:,.0f}.{leading} Variances "
-            "are in squared gray levels and divide by the number of faces less one."
+            f"are in squared {levels(study.faces)} and divide by the number of faces less one."
         ),
         Lines(
             "eigenvalues",
@@ -101,5 +166,5 @@ def _spectrum(study: Study) -> list[Block]:
             shown=shown,
             bold=marked,
         ),
-        Numbers({"faces": len(study.described), "variances": variances, "total_variance": total}),
+        Code("eigenfaces.spectrum"),
     ]

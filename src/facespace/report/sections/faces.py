@@ -1,28 +1,34 @@
 """What was read: the faces, their labels, and what was skipped."""
 
 from collections import Counter
-from collections.abc import Sequence
 
 from facespace.arrays import Indices, evenly_spaced
 from facespace.faces.faceset import FaceSet
-from facespace.phrases import counted
+from facespace.phrases import counted, joined
 from facespace.report.document import (
     Block,
+    Code,
+    Finding,
     Heading,
+    Method,
     Note,
     Numbers,
     Picture,
     PictureSet,
     ResultTable,
     Section,
+    Step,
     Text,
 )
+from facespace.report.options import SECTIONS
 from facespace.report.sampling import sampling_note
 from facespace.report.study import Study
+from facespace.report.wording import face_name
 
 MOST_IN_MONTAGE = 400
 MOST_LISTED = 1000
-ROWS_ON_PAGE = 10
+# Reasons for skipping a file that was never meant as a face, with what such a file is called.
+CLUTTER = {"hidden or system file": "hidden or system file", "not an image": "other file"}
 
 
 def build(study: Study) -> Section:
@@ -31,20 +37,21 @@ def build(study: Study) -> Section:
     labels = Counter(filter(None, faces.labels))
     drawn = evenly_spaced(count, MOST_IN_MONTAGE)
     pictures = [
-        Picture(image, str(index + 1))
+        Picture(image, str(index + 1), alt=face_name(faces, index))
         for index, image in zip(drawn, faces[drawn].images, strict=True)
     ]
     return Section(
-        "The faces",
+        SECTIONS["faces"],
         [
             Text(
                 f"This report is about {counted(count, 'face')}, {faces.preparation}. "
                 f"{_labeling(count, labels)}"
             ),
-            Text(
-                f"Read row by row, a face is a list of {values:,} numbers from 0 (black) to 255 "
-                f"(white): one point in a space of {values:,} dimensions. Together the faces are "
-                f"a data matrix of {count:,} by {values:,} numbers."
+            Finding(
+                counted(count, "face"),
+                f"Each is {counted(values, 'number')}.",
+                faces[:3].images,
+                minor=True,
             ),
             PictureSet(
                 "The faces, with the numbers they have throughout.",
@@ -52,6 +59,8 @@ def build(study: Study) -> Section:
                 size="small" if count > 24 else "medium" if count > 4 else "large",
             ),
             *sampling_note(len(drawn), count),
+            _data_matrix(faces),
+            Code("faces.montage", {"most": MOST_IN_MONTAGE}),
             *_names(faces, drawn),
             *_labels(labels),
             *_skipped(faces),
@@ -71,10 +80,31 @@ def build(study: Study) -> Section:
     )
 
 
-def _short_table(
-    name: str, caption: str, header: list[str], rows: Sequence[Sequence[object]]
-) -> ResultTable:
-    return ResultTable(name, caption, header, rows, shown=range(min(len(rows), ROWS_ON_PAGE)))
+def _data_matrix(faces: FaceSet) -> Method:
+    (count, values), (width, height) = faces.rows.shape, faces.preparation.size
+    color = faces.preparation.color
+    pixel = (
+        "three numbers, for red, green and blue, each from 0 (none) to 255 (full)"
+        if color
+        else "one number, from 0 (black) to 255 (white)"
+    )
+    factors = rf"{height} \times {width}" + r" \times 3" * color
+    return Method(
+        [
+            Step(
+                f"A pixel is {pixel}. Read row by row, a face is a vector $x$ of $d$ numbers: one "
+                f"point in a space of {counted(values, 'dimension')}.",
+                f"d = {factors} = {values}",
+            ),
+            Step(
+                rf"Stand the $n = {count}$ faces side by side, as the columns of the "
+                r"$d \times n$ data matrix $X$. The equations here use that form, as most courses "
+                r"do. Arrays in facespace hold its transpose, $n \times d$, with a face in each "
+                "row.",
+                rf"X = [x_1, \ldots, x_n] \in \mathbb{{R}}^{{{values} \times {count}}}",
+            ),
+        ]
+    )
 
 
 def _names(faces: FaceSet, drawn: Indices) -> list[Block]:
@@ -82,7 +112,7 @@ def _names(faces: FaceSet, drawn: Indices) -> list[Block]:
     rows = [(i + 1, faces.names[i], faces.labels[i])[: len(header)] for i in drawn]
     if all(row[1:] == (str(row[0]),) for row in rows):
         return []
-    return [_short_table("names", "The name behind each number.", header, rows)]
+    return [ResultTable("names", "The name behind each number.", header, rows)]
 
 
 def _labeling(count: int, labels: Counter[str]) -> str:
@@ -101,15 +131,21 @@ def _labels(labels: Counter[str]) -> list[Block]:
     if len(set(labels.values())) < 2:
         return []
     caption = "The labels, most frequent first."
-    return [_short_table("labels", caption, ["Label", "Faces"], labels.most_common(MOST_LISTED))]
+    return [ResultTable("labels", caption, ["Label", "Faces"], labels.most_common(MOST_LISTED))]
 
 
 def _skipped(faces: FaceSet) -> list[Block]:
-    if not faces.skipped:
-        return [Note("No image was skipped.")]
-    rows = [(skipped.name, skipped.reason) for skipped in faces.skipped]
-    caption = f"{counted(len(rows), 'file')} could not be used."
-    return [Heading("What was skipped"), ResultTable("skipped", caption, ["Name", "Reason"], rows)]
+    rows = [(each.name, each.reason) for each in faces.skipped if each.reason not in CLUTTER]
+    clutter = Counter(CLUTTER[each.reason] for each in faces.skipped if each.reason in CLUTTER)
+    counts = [counted(count, kind) for kind, count in clutter.items()]
+    passed = f" Passed over, as they are not photos: {joined(counts)}." if counts else ""
+    if not rows:
+        return [Note(f"No image was skipped.{passed}")]
+    return [
+        Heading("What was skipped"),
+        Text(f"{counted(len(rows), 'file')} could not be used.{passed}"),
+        ResultTable("skipped", "The reason for each.", ["Name", "Reason"], rows),
+    ]
 
 
 def _duplicates(faces: FaceSet) -> list[Block]:
@@ -124,6 +160,6 @@ def _duplicates(faces: FaceSet) -> list[Block]:
             "adds no axis, and flatters every held-out figure if it falls on the other side of "
             "the split."
         ),
-        _short_table("duplicates", "Pictures that repeat another.", ["Name", "Same as"], rows),
+        ResultTable("duplicates", "Pictures that repeat another.", ["Name", "Same as"], rows),
         Numbers({"repeats": len(repeats)}),
     ]

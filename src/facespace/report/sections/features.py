@@ -4,251 +4,385 @@ from typing import Any
 
 import numpy as np
 
-from facespace.evaluation.limits import FOLDS
 from facespace.evaluation.pipeline import DEFAULT_VARIANCE
 from facespace.faces.faceset import FaceSet
-from facespace.imaging.montage import stretch
-from facespace.linear.fisher import DEFAULT_SHRINKAGE, fit_discriminant, label_codes
-from facespace.phrases import counted
-from facespace.report.comparison import NEIGHBORS, Comparison, FeatureResult, compare
+from facespace.linear.fisher import DEFAULT_SHRINKAGE
+from facespace.phrases import counted, joined, quoted
+from facespace.report import papers
+from facespace.report.comparison import VOTERS, Comparison, FeatureResult
 from facespace.report.document import (
-    Axis,
     Block,
+    Code,
+    Finding,
     Heading,
-    Histogram,
+    Method,
     Note,
     Numbers,
-    Picture,
-    PictureSet,
     ResultTable,
-    Scatter,
     Section,
-    Series,
+    Step,
     Text,
+    Unsupported,
 )
-from facespace.report.sampling import sampling_note
-from facespace.report.scoring import (
-    duplicates_note,
-    label_nouns,
-    label_sample,
-    needing_variety,
-    require_labels,
-)
+from facespace.report.options import SECTIONS
+from facespace.report.scoring import duplicates_note, label_nouns, needing_variety, unscored_note
+from facespace.report.sections import fisherfaces, learners
 from facespace.report.study import Study
 
-MOST_FACES = 1500
-MOST_LEFT_OUT = 800
 MOST_COLUMNS = 6
-MOST_FISHERFACES = 20
-MOST_PLOTTED_LABELS = 6
-VOTES = [f"{count}-NN" for count in NEIGHBORS]
+# A neural net is trained anew for each face that is left out.
+MOST_FOR_LEARNERS = 120
 
 
 @needing_variety()
 def build(study: Study) -> Section:
-    require_labels(study.faces)
-    labeled = study.faces.labeled()
-    faces = labeled[label_sample(labeled.labels, MOST_FACES)]
-    split, how = _split(faces)
-    folds = faces.fold_indices(split, study.options.seed)
-    results = compare(faces, folds, study.options.seed)
-    entries, sampled = results.entries, len(faces) < len(labeled)
-    leader = max(entries[:-1], key=lambda entry: entry.held_out[0].sum())
-    return Section(
-        "Every method side by side",
-        [
-            Text(
-                f"{how} Every fitted step is refitted without the faces being tested. 1-NN takes "
-                "the label of the nearest face; 5-NN lets the nearest five vote, and more while "
-                f"the vote is tied. With 1-NN, all pixels get {_count(results.pixels[0])} of "
-                f"{len(faces):,} right. Of the classic features the best here is "
-                f"\u201c{leader.name}\u201d, with {_count(leader)}. The method of facespace's "
-                f"recognizer, which does not compare raw pixels, gets {_count(results.best)}."
-            ),
-            *[Note(f"This section uses {len(faces):,} of the {len(labeled):,} faces.")] * sampled,
-            *duplicates_note(faces, folds),
-            _overview(entries),
-            *_differences(results, len(faces)),
-            *_random(results),
-            *_per_label(faces, entries),
-            *_fisherfaces(faces, study.options.seed),
-            Numbers(
-                {
-                    "split": split,
-                    "total": len(faces),
-                    "correct": {entry.name: _counts(entry) for entry in entries},
-                }
-            ),
-        ],
-    )
+    results = Comparison(study.faces, study.options)
+    leaders, total = _leaders(results.classic), int(results.scored.sum())
+    blocks: list[Block] = [
+        Text("A face can be turned into numbers, its features, in many ways. Which names it best?"),
+        _method(results),
+        Code("tools.pca"),
+        Code("tools.fisher"),
+        Code("features.tools", {"k": study.options.components, "shrinkage": DEFAULT_SHRINKAGE}),
+        _comparing_code(results, "faces"),
+        Finding(
+            f"{_count(leaders[0])} of {total:,}",
+            f"Named correctly by {quoted(leaders[0].name)}, which no other classic features beat. "
+            f"The recognizer names {_count(results.recognizers[0])}.",
+            results.faces[np.unique(results.codes, return_index=True)[1][:3]].images,
+        ),
+        *_overview(results, "methods"),
+        *_smaller_images(results),
+        *_more_neighbors(results),
+        *_differences(results),
+        *_random(results),
+        *_per_label(results),
+        *fisherfaces.blocks(results),
+        *_learners(results),
+        *_recognizer(results),
+        Numbers(_numbers(results)),
+    ]
+    if study.second_set is not None:
+        blocks += _second_set(study, study.second_set, leaders)
+    unsplit = f" The split {study.split} does not apply here." * bool(study.options.split)
+    return Section(SECTIONS["features"], blocks, _faces_used(results) + unsplit)
 
 
-def _split(faces: FaceSet) -> tuple[str, str]:
-    """The split, and a sentence that describes it."""
-    units = len(faces.fold_indices("loo"))
-    if units < len(faces):
-        count = min(units, FOLDS)
-        return f"kfold:{count}", (
-            f"The people are dealt into {count} folds, and each fold is tested against the rest, "
-            "so that no one is both trained on and tested."
-        )
-    if len(faces) > MOST_LEFT_OUT:
-        return f"kfold:{FOLDS}", (
-            f"Leave-one-out would take long on {len(faces):,} faces, so they are dealt into "
-            f"{FOLDS} folds, and each fold is tested against the rest."
-        )
-    return "loo", "Each face in turn is left out and tested against all the others."
+def _faces_used(results: Comparison) -> str:
+    sampled = len(results.faces) < results.labeled
+    return f"From the {results.labeled:,} with a label, " * sampled + results.split_in_words
+
+
+def _method(results: Comparison) -> Method:
+    values, kept = results.faces.rows.shape[1], results.eigen.values
+    steps = [
+        Step(
+            f"Pixels: use the $d = {values}$ numbers of the image $x$ as they are, or those of a "
+            "copy that is resized by bicubic interpolation."
+        ),
+        Step(
+            "PCA: use the scores on the fewest eigenfaces that keep a given share of the variance "
+            f"(or energy). For {DEFAULT_VARIANCE:.0%} and all faces, that is $k = {kept}$.",
+            r"y = U_k^\top (x - \mu) \qquad "
+            rf"\frac{{\lambda_1 + \ldots + \lambda_k}}{{\sum_i \lambda_i}} \geq {DEFAULT_VARIANCE}",
+        ),
+        Step(
+            rf"Random projection: fill a ${values} \times {kept}$ matrix $R$ from the standard "
+            "normal distribution. It knows nothing of faces, yet it roughly keeps distances.",
+            r"y = \frac{1}{\sqrt{k}} R^\top x",
+        ),
+        Step(
+            "LDA: use the scores on the Fisherfaces, which are explained below, with a shrinkage "
+            f"of {DEFAULT_SHRINKAGE:g}."
+        ),
+        Step(
+            "1-NN gives a tested face the label of the face whose features are at the least "
+            f"Euclidean distance. {VOTERS}-NN lets the nearest {VOTERS} vote, and adds more while "
+            "the vote is tied. PCA and LDA are fitted again without the faces being tested."
+        ),
+    ]
+    return Method(steps, [papers.EIGENFACES, papers.RANDOM_PROJECTION, papers.NEAREST_NEIGHBOR])
+
+
+def _comparing_code(results: Comparison, name: str) -> Code:
+    values = {
+        "name": name,
+        "chosen": results.positions,
+        "folds": None if results.split == "loo" else [test for _, test in results.folds],
+        "sizes": results.sizes,
+        "neighbors": results.neighbors,
+        "seed": results.options.seed,
+    }
+    return Code("features.compare", values)
+
+
+def _votes(results: Comparison) -> list[str]:
+    return [f"{count}-NN" for count in results.neighbors]
 
 
 def _count(entry: FeatureResult) -> str:
-    return f"{entry.held_out[0].sum():,g}"
+    return f"{entry.correct:,g}"
 
 
-def _counts(entry: FeatureResult) -> dict[str, Any]:
-    counts = dict(zip(VOTES, entry.held_out.sum(axis=1), strict=False))
-    if entry.fitted_on_all is not None:
-        counts["fitted_on_all"] = dict(zip(VOTES, entry.fitted_on_all.sum(axis=1), strict=True))
-    return counts
+def _leaders(entries: list[FeatureResult]) -> list[FeatureResult]:
+    most = max(entry.correct for entry in entries)
+    return [entry for entry in entries if np.isclose(entry.correct, most)]
 
 
-def _overview(entries: list[FeatureResult]) -> ResultTable:
-    header = ["Features", "Values", *VOTES, *(f"{vote}, fitted on all" for vote in VOTES)]
+def _numbers(results: Comparison) -> dict[str, Any]:
+    def counts(hits: Any) -> dict[str, Any]:
+        return dict(zip(_votes(results), hits.sum(axis=1), strict=False))
+
+    correct = {entry.name: counts(entry.held_out) for entry in results.entries}
+    for entry in results.entries:
+        if entry.fitted_on_all is not None:
+            correct[entry.name]["fitted_on_all"] = counts(entry.fitted_on_all)
+    return {"split": results.split, "total": results.scored.sum(), "correct": correct}
+
+
+def _overview(results: Comparison, name: str) -> list[Block]:
+    votes, leaders = _votes(results), _leaders(results.classic)
+    header = ["Features", "Values", *votes, *(f"{vote}, fitted on all" for vote in votes)]
     rows: list[list[Any]] = []
-    for entry in entries:
+    for entry in results.entries:
         on_all = [] if entry.fitted_on_all is None else entry.fitted_on_all.mean(axis=1)
         row = [entry.name, entry.values, *entry.held_out.mean(axis=1), *on_all]
         rows.append(row + [None] * (len(header) - len(row)))
-    top = max(row[2] for row in rows)
-    return ResultTable(
-        "methods",
-        "Accuracy of each kind of features. Sizes are width by height, and PCA keeps the given "
-        "share of the variance. The last two columns are not held-out scores.",
-        header,
-        rows,
-        formats={"Values": ",d", **dict.fromkeys(header[2:], ".2%")},
-        bold=[at for at, row in enumerate(rows) if row[2] == top],
+    names = joined([quoted(entry.name) for entry in leaders])
+    if len(leaders) == 1:
+        best = f"The best of the classic features is {names}"
+    else:
+        tied = names if len(leaders) < 4 else f"{len(leaders)} kinds of features"
+        best = f"Among the classic features, {tied} tie for first place"
+    no_vote = (
+        f"{VOTERS}-NN is left out. There are too few photos for a face's own label to win a vote "
+        f"of {VOTERS}."
     )
+    return [
+        Text(
+            f"With 1-NN, all pixels get {_count(results.pixels[0])} of {results.scored.sum():,} "
+            f"right. {best}, with {_count(leaders[0])}. The method of facespace's recognizer, "
+            f"which does not compare raw pixels, gets {_count(results.recognizers[0])}."
+        ),
+        *unscored_note(int((~results.scored).sum())),
+        *[Note(no_vote)] * (len(votes) == 1),
+        *duplicates_note(results.faces, results.folds),
+        ResultTable(
+            name,
+            "Accuracy of each kind of features; the best classic ones are bold. Sizes are width by "
+            "height. Scores that are fitted on all are not held-out scores.",
+            header,
+            rows,
+            formats={"Values": ",d", **dict.fromkeys(header[2:], ".2%")},
+            bold=[results.entries.index(entry) for entry in leaders],
+        ),
+    ]
 
 
-def _differences(results: Comparison, total: int) -> list[Block]:
-    plain, singular, fisher = results.eigen[DEFAULT_VARIANCE], results.singular, results.fisher[-1]
+def _smaller_images(results: Comparison) -> list[Block]:
+    full, eigen = results.pixels[0], results.eigen
+    small = min(results.pixels, key=lambda entry: entry.values or 0)
+    if small is full:
+        return []
+    same = int(np.sum(full.held_out[0] == eigen.held_out[0]))
+    size = small.name.removeprefix("Pixels, ")
+    meaning = (
+        "Shrinking changes the distances themselves: it averages neighboring pixels, which often "
+        "forgives small shifts and changes of expression. That is how so small an image can win."
+        if small.correct > eigen.correct
+        else "Shrinking averages neighboring pixels. That can forgive small shifts, but it also "
+        "loses detail, and here it does not beat PCA."
+    )
+    return [
+        Heading("A small image or PCA?"),
+        Text(
+            f"An image of {size} has {counted(small.values or 0, 'number')} and gets "
+            f"{_count(small)} right. PCA with {eigen.values} gets {_count(eigen)}. PCA is made to "
+            "keep the distances between the full images, so it often keeps their mistakes too: "
+            f"the two are both right or both wrong on {same:,} of {results.scored.sum():,} faces. "
+            f"{meaning}"
+        ),
+    ]
+
+
+def _more_neighbors(results: Comparison) -> list[Block]:
+    if len(results.neighbors) == 1:
+        return []
+    one, five = results.pixels[0].held_out.sum(axis=1)
+    own = results.own_label_by_rank()
+    meaning = (
+        " So the later voters are often wrong, and they can outvote a nearest face that is right."
+        if five < one and own[-1] < own[0]
+        else " A vote helps where the nearest face is wrong by chance and the next ones are right."
+    )
+    return [
+        Heading("One neighbor or five?"),
+        Text(
+            f"On all pixels, one neighbor gets {one:,} right and five get {five:,}. The nearest "
+            f"face has the right label {own[0]:.0%} of the time, the third nearest {own[2]:.0%} "
+            f"and the fifth {own[4]:.0%}.{meaning}"
+        ),
+        Numbers({"own_label_by_rank": own}),
+    ]
+
+
+def _differences(results: Comparison) -> list[Block]:
+    total = results.scored.sum()
 
     def both(entry: FeatureResult) -> str:
-        on_all = _counts(entry)["fitted_on_all"][VOTES[0]]
-        return f"{on_all:,} right when fitted on all and {_count(entry)} when held out"
+        on_all = 0 if entry.fitted_on_all is None else entry.fitted_on_all[0].sum()
+        return (
+            f"{on_all:,} of {total:,} ({on_all / total:.2%}) when fitted on all, and "
+            f"{_count(entry)} when held out"
+        )
 
     return [
         Heading("Why published numbers differ"),
         Text(
             "Many courses fit PCA or LDA once on all faces, and leave a face out only when looking "
-            "for its neighbors. PCA never sees a label, so this tends to matter little: of "
-            f"{total:,} faces it gets {both(plain)}. LDA is told the label of the very face that "
-            f"it is then tested on, and gets {both(fisher)}. Only the held-out figure says what "
-            "to expect of a new photo."
+            "for its neighbors. PCA never sees a label, so this often matters little. With "
+            f"{DEFAULT_VARIANCE:.0%} it gets {both(results.eigen)}. LDA is told the label of the "
+            f"very face that it is then tested on, and gets {both(results.fisher)}. Only the "
+            "held-out figure says what to expect of a new photo."
         ),
         Text(
             "Eigenfaces that come from the Gram matrix do not have length 1 until they are "
             "normalized. Skipping that step multiplies each score by its singular value, so the "
-            "first few axes count for more. This \u201csingular\u201d scaling is another distance, "
-            f"which suits some sets and not others. Here it gets {both(singular)}."
+            f"first few axes count for more. This {quoted('singular')} scaling is another "
+            f"distance, which suits only some sets. Here it gets {both(results.singular)}."
         ),
     ]
 
 
 def _random(results: Comparison) -> list[Block]:
-    counts = np.array([entry.held_out.sum(axis=1) for entry in results.random])
-    first, pca = counts[:, 0], results.eigen[DEFAULT_VARIANCE]
+    first, votes = np.array([entry.correct for entry in results.random]), _votes(results)
     return [
         Heading("Random projections"),
         Text(
-            "Random axes know nothing of faces, yet they roughly keep distances. With as many of "
-            f"them as PCA keeps ({pca.values}), {len(counts)} draws get from {first.min():,} to "
-            f"{first.max():,} faces right with 1-NN, {first.mean():,.1f} on average, where PCA "
-            f"gets {_count(pca)}."
+            f"With as many random axes as PCA keeps ({results.eigen.values}), {len(first)} draws "
+            f"get from {first.min():,g} to {first.max():,g} faces right with 1-NN, and "
+            f"{first.mean():,.1f} on average. PCA gets {_count(results.eigen)}. A random "
+            "projection changes each distance a little, which can change who is nearest."
         ),
         ResultTable(
             "random",
             "Accuracy of each draw.",
-            ["Draw", *VOTES],
+            ["Draw", *votes],
             [(entry.name, *entry.held_out.mean(axis=1)) for entry in results.random],
-            formats=dict.fromkeys(VOTES, ".2%"),
+            formats=dict.fromkeys(votes, ".2%"),
         ),
     ]
 
 
-def _per_label(faces: FaceSet, entries: list[FeatureResult]) -> list[Block]:
-    labels, codes = list(dict.fromkeys(faces.labels)), label_codes(faces.labels)
-    one, _ = label_nouns(faces)
+def _per_label(results: Comparison) -> list[Block]:
+    entries, votes, (one, _) = results.entries, _votes(results), label_nouns(results.faces)
+    present, codes = np.unique(results.codes[results.scored], return_inverse=True)
+    labels = np.array(list(dict.fromkeys(results.faces.labels)))[present].tolist()
     sizes = np.bincount(codes)
     shares = [[np.bincount(codes, hits) / sizes for hits in entry.held_out] for entry in entries]
     blocks: list[Block] = [Heading(f"Per {one}")]
     if len(labels) <= MOST_COLUMNS:
-        for at, vote in enumerate(VOTES):
+        for at, vote in enumerate(votes):
             rows = [(e.name, *s[at]) for e, s in zip(entries, shares, strict=True) if at < len(s)]
             formats = dict.fromkeys(labels, ".1%")
             caption = f"Held-out accuracy for each {one}, with {vote}."
-            name = f"per_label_{NEIGHBORS[at]}nn"
+            name = f"per_label_{results.neighbors[at]}nn"
             blocks.append(ResultTable(name, caption, ["Features", *labels], rows, formats=formats))
         return blocks
     long = [
-        (entry.name, label, sizes[code], *[*(each[code] for each in votes), None][: len(VOTES)])
-        for entry, votes in zip(entries, shares, strict=True)
+        (entry.name, label, sizes[code], *[*(each[code] for each in own), None][: len(votes)])
+        for entry, own in zip(entries, shares, strict=True)
         for code, label in enumerate(labels)
     ]
     table = ResultTable(
         "per_label",
-        f"For each kind of features, the {one} on whom 1-NN does worst, if it errs at all.",
-        ["Features", one.capitalize(), "Faces", *VOTES],
+        f"For each kind of features, a {one} on whom 1-NN does worst. Others may tie.",
+        ["Features", one.capitalize(), "Faces", *votes],
         long,
-        formats=dict.fromkeys(VOTES, ".1%"),
-        shown=[
-            at * len(labels) + int(votes[0].argmin())
-            for at, votes in enumerate(shares)
-            if votes[0].min() < 1 or at == 0
-        ],
+        formats=dict.fromkeys(votes, ".1%"),
+        shown=[at * len(labels) + int(own[0].argmin()) for at, own in enumerate(shares)],
     )
     return [*blocks, table]
 
 
-def _fisherfaces(faces: FaceSet, seed: int) -> list[Block]:
-    codes, labels = label_codes(faces.labels), list(dict.fromkeys(faces.labels))
-    units = len(faces.fold_indices("loo"))
-    train, test = faces.fold_indices(f"kfold:{min(units, FOLDS)}", seed)[0]
-    space = fit_discriminant(faces.rows.take(train), codes[train], None)
-    scores = space.truncated(2).project(faces.rows)
-    pictures = [
-        Picture(stretch(axis.reshape(faces.shape)), str(number))
-        for number, axis in enumerate(space.basis[:MOST_FISHERFACES], 1)
-    ]
-    _, many = label_nouns(faces)
-    plotted = labels[:MOST_PLOTTED_LABELS]
-    across = Axis("Score on Fisherface 1")
-    chart: Block
-    if space.components == 1:
-        groups = {label: scores[test[codes[test] == at], 0] for at, label in enumerate(plotted)}
-        chart = Histogram("fisher", "The held-out faces on the one axis.", across, groups)
-    else:
-        series = []
-        for at, label in enumerate(plotted):
-            fitted, held_out = (scores[part[codes[part] == at]].T for part in (train, test))
-            series.append(Series(label, *fitted, color=at))
-            series.append(Series(f"{label}, held out", *held_out, color=at, mark="ring"))
-        whose = f"The first {len(plotted)} {many}" if len(plotted) < len(labels) else "The faces"
-        caption = (
-            f"{whose} on the first two axes. Training faces (dots) gather more tightly than "
-            "held-out ones (rings), which is what flatters a score that is fitted on all."
-        )
-        chart = Scatter("fisher", caption, across, Axis("Score on Fisherface 2"), series)
+def _learners(results: Comparison) -> list[Block]:
+    if len(results.faces) > MOST_FOR_LEARNERS:
+        return [
+            Note(
+                "A neural net and a support vector machine are tried here on sets of up to "
+                f"{MOST_FOR_LEARNERS} faces, since each fold trains them anew. The section "
+                f"{quoted(SECTIONS['recognition'])} tries them on one split."
+            )
+        ]
+    right = {"knn": results.eigen.held_out[0]} | results.classified(learners.NAMES[1:])
     return [
-        Heading("Fisherfaces"),
+        Heading("Other classifiers"),
         Text(
-            f"LDA seeks the axes along which {many} lie far apart, compared with how much each "
-            f"one's photos vary. There is at most one axis fewer than there are {many}: "
-            f"{space.components} here, fitted on {counted(len(train), 'face')}. Shrinking the "
-            f"scatter within labels by {DEFAULT_SHRINKAGE:.0%} toward a sphere keeps the axes "
-            "from fitting noise."
+            f"Here the features are PCA's, with {DEFAULT_VARIANCE:.0%} of the variance. The folds "
+            "are the same as above, and both PCA and the classifier are fitted again for each."
         ),
-        PictureSet("The Fisherfaces, each scaled to run from 0 to 255.", pictures),
-        *sampling_note(len(pictures), space.components, "Fisherfaces"),
-        chart,
+        *learners.blocks(results.faces[results.scored], right, results.options.seed),
+        Code("features.learners", {"share": DEFAULT_VARIANCE}),
+    ]
+
+
+def _recognizer(results: Comparison) -> list[Block]:
+    steps = [
+        Step(
+            "Describe. Find the face and crop it, unless it is cropped already. Take the logarithm "
+            "of the crop, where a change of light is nearly an added constant. In each cell of a "
+            "grid, sum the gradients by their direction. A coarse and a fine grid each give a "
+            "description $h$."
+        ),
+        Step(
+            "Whiten. Shrink the directions in which photos of one person vary. This is Fisher's "
+            "idea, but every direction is kept. The constants $b$ and $r$ are the same for all "
+            "data.",
+            r"z = (S_W + b S_B + r I)^{-1/2} (h - \bar{h})",
+        ),
+        Step(
+            r"Compare. Average the cosines to a person's mean $\bar{z}$ and to their nearest photo "
+            "$z_j$, at the best of several small shifts of the crop. Both descriptions vote, and "
+            "the most similar person wins.",
+            r"\frac{1}{2} (\text{cos}(z, \bar{z}) + \max_j \, \text{cos}(z, z_j))",
+        ),
+    ]
+    plain, *with_network = results.recognizers
+    return [
+        Heading("How the recognizer works"),
+        Method(steps, [papers.GRADIENTS]),
+        Text(
+            f"It gets {_count(plain)} of {results.scored.sum():,} right on the same folds."
+            + "".join(
+                " The network was trained on other people's faces, and adds its own vote. With it, "
+                f"the recognizer gets {_count(entry)}."
+                for entry in with_network
+            )
+        ),
+    ]
+
+
+def _second_set(study: Study, faces: FaceSet, leaders: list[FeatureResult]) -> list[Block]:
+    try:
+        results = Comparison(faces, study.options)
+    except Unsupported as needs:
+        return [Note(f"The second set is left out. It needs {needs}.")]
+    before = leaders[0]
+    again = next((entry for entry in results.classic if entry.name == before.name), None)
+    carried = (
+        f" {quoted(before.name)}, the best on the first set, gets {_count(again)} here."
+        if again
+        else ""
+    )
+    chance = np.bincount(results.codes[results.scored]).max()
+    return [
+        Heading("A second set"),
+        Text(
+            f"The same methods are tried on {faces.photos.origin} ({faces.preparation}): "
+            f"{_faces_used(results)} Always guessing the commonest label gets {chance:,} right."
+            f"{carried}"
+        ),
+        *_overview(results, "second_set"),
+        _comparing_code(results, "second_set"),
+        Numbers({"second_set": _numbers(results)}),
     ]

@@ -7,16 +7,20 @@ import numpy as np
 from facespace.arrays import Array, Floats, Pixels, evenly_spaced
 from facespace.faces.sample import SAMPLE_ORIGIN
 from facespace.imaging.montage import stretch
-from facespace.models.axes import Direction, group_direction, group_means
-from facespace.phrases import counted, joined
+from facespace.models.axes import Direction, group_means
+from facespace.phrases import counted, joined, quoted
+from facespace.report import papers
 from facespace.report.document import (
     Axis,
     Block,
     Chart,
+    Code,
+    Finding,
     Grid,
     Guide,
     Heading,
     Histogram,
+    Method,
     Note,
     Numbers,
     Picture,
@@ -25,19 +29,28 @@ from facespace.report.document import (
     Scatter,
     Section,
     Series,
+    Step,
     Text,
     Unsupported,
 )
-from facespace.report.groupings import DiscriminantPlane, Grouping, groupings
-from facespace.report.scoring import accuracy_table, duplicates_note, needing_variety
+from facespace.report.groupings import (
+    DiscriminantPlane,
+    Grouping,
+    fisher_face,
+    groupings,
+    shrinkage_for,
+)
+from facespace.report.options import SECTIONS
+from facespace.report.scoring import accuracy_table, duplicates_note, needing_variety, split_code
+from facespace.report.sections.appearance import appearance_code
 from facespace.report.study import Study
+from facespace.report.wording import scatter_steps
 
 MOST_GROUPINGS = 3
 MOST_PLACED = 1000
 MOST_PLACED_DRAWN = 40
 STEPS = np.array([-1, -0.5, 0, 0.5, 1])
 MODEL_LABELLED = "This column of the sample is model-labelled; it is no part of the ORL database."
-MINUS = "\N{MINUS SIGN}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,10 +70,18 @@ def build(study: Study) -> Section:
         raise Unsupported("a label or table column with two values, each of at least three people")
     blocks = _blocks(found[0])
     for number, grouping in enumerate(found[1:MOST_GROUPINGS], 2):
-        blocks += [_renamed(block, f"_{number}") for block in _blocks(grouping)]
+        more = _blocks(grouping)
+        blocks += [_renamed(block, f"_{number}") for block in more if not isinstance(block, Code)]
     if others := [str(grouping.column) for grouping in found[MOST_GROUPINGS:]]:
         blocks.append(Note(f"Not shown: {joined(others)}. Choose one with --labels TABLE:COLUMN."))
-    return Section("Two groups", blocks)
+    return Section(SECTIONS["groups"], blocks, " ".join(map(_faces_used, found[:MOST_GROUPINGS])))
+
+
+def _faces_used(grouping: Grouping) -> str:
+    study = grouping.study
+    whole = " No person is on both sides." * (study.faces.people is not None)
+    start = f"For {quoted(grouping.column)}, the" if grouping.column else "The"
+    return f"{start} split {study.split_in_words}.{whole}"
 
 
 def _renamed(block: Block, suffix: str) -> Block:
@@ -74,8 +95,7 @@ def _renamed(block: Block, suffix: str) -> Block:
 
 
 def _blocks(grouping: Grouping) -> list[Block]:
-    train = grouping.study.train
-    direction = group_direction(train.rows, grouping.sides(train))
+    direction, values = fisher_face(grouping)
     try:
         plane = DiscriminantPlane(grouping)
     except Unsupported as needs:
@@ -84,10 +104,31 @@ def _blocks(grouping: Grouping) -> list[Block]:
     else:
         placed = _place(grouping.study, direction, plane)
         middle = _shape_and_appearance(grouping, plane, placed)
-    return [*_fisher_face(grouping, direction), *middle, *_unlabeled(grouping, placed)]
+    return [*_fisher_face(grouping, direction, values), *middle, *_unlabeled(grouping, placed)]
 
 
-def _fisher_face(grouping: Grouping, direction: Direction) -> list[Block]:
+def _method(study: Study, values: int) -> Method:
+    shrinkage = shrinkage_for(len(study.train), values)
+    what = (
+        f"its scores on the first $d = {values}$ eigenfaces of the training faces"
+        if study.options.components
+        else f"all $d = {values}$ numbers of its image"
+    )
+    steps = [
+        Step(f"Describe each of the $n = {len(study.train)}$ training faces by {what}."),
+        *scatter_steps(2, shrinkage),
+        Step(
+            "For two groups the solution is one formula. Drawn as an image, it is the Fisher face. "
+            "A face's score is scaled so that the two training means get $-1$ and $1$, and its "
+            "sign decides." + " No shrinkage is used." * (not shrinkage),
+            rf"w = {'S' if shrinkage else 'S_W'}^{{-1}} (\mu_2 - \mu_1) \qquad "
+            r"f(x) = \frac{w^\top (2 x - \mu_1 - \mu_2)}{w^\top (\mu_2 - \mu_1)}",
+        ),
+    ]
+    return Method(steps, [papers.DISCRIMINANT, papers.FISHERFACES, papers.SHRINKAGE])
+
+
+def _fisher_face(grouping: Grouping, direction: Direction, values: int) -> list[Block]:
     study, (low, high) = grouping.study, grouping.names
     train, test = study.train, study.test
     taught, truth = grouping.sides(train), grouping.sides(test)
@@ -110,21 +151,43 @@ def _fisher_face(grouping: Grouping, direction: Direction) -> list[Block]:
         return Histogram(name, caption, across, groups, guides=[Guide(x=0)])
 
     return [
-        Heading(f"\u201c{low}\u201d or \u201c{high}\u201d"),
+        Heading(f"{quoted(low)} or {quoted(high)}"),
         Text(
-            "Two groups have one Fisher face: the pattern of pixels that best separates them. "
-            f"Scores on it are scaled so that the training mean of \u201c{low}\u201d is {MINUS}1 "
-            f"and that of \u201c{high}\u201d is 1, and the sign decides. Fitted on "
-            f"{counted(len(train), 'face')}, it is right for {right.sum():,} ({right.mean():.1%}) "
-            f"of {counted(len(test), 'held-out face')}{whose}. Always guessing the "
-            f"larger group gets {blind.sum():,}{verdict}."
+            "Fisher's linear discriminant finds the pattern of pixels that best separates two "
+            f"groups. Here the first is {quoted(low)} and the second is {quoted(high)}."
+        ),
+        _method(study, values),
+        Code("tools.pca"),
+        Code("tools.fisher"),
+        split_code(study),
+        Code(
+            "groups.fisher_face",
+            {
+                "names": grouping.names,
+                "members": np.flatnonzero(grouping.sides(study.faces)) if grouping.column else None,
+                "k": study.options.components and values,
+                "shrinkage": shrinkage_for(len(train), values),
+            },
+        ),
+        Finding(
+            f"{right.sum():,} of {len(right):,}",
+            f"Held-out faces that are rightly called {quoted(low)} or {quoted(high)}.",
+            [row.reshape(train.shape) for row in rows.values()],
+        ),
+        Text(
+            f"Fitted on {counted(len(train), 'face')}, the Fisher face is right for "
+            f"{right.sum():,} ({right.mean():.1%}) of {counted(len(test), 'held-out face')}"
+            f"{whose}. Always guessing the larger training group gets {blind.sum():,}{verdict}."
         ),
         *[Note(MODEL_LABELLED)] * (grouping.column is not None and is_sample),
         *duplicates_note(study.faces, [study.parts]),
         PictureSet(
             "The two mean faces and the Fisher face. Being bright where it is light counts toward "
-            f"\u201c{high}\u201d, and where it is dark, toward \u201c{low}\u201d.",
-            [Picture(row.reshape(train.shape), caption) for caption, row in rows.items()],
+            f"{quoted(high)}, and where it is dark, toward {quoted(low)}.",
+            [
+                Picture(row.reshape(train.shape), caption, alt=caption)
+                for caption, row in rows.items()
+            ],
             size="large",
         ),
         histogram("training", "The training faces, which the axis was fitted to.", fitted, taught),
@@ -147,7 +210,11 @@ def _shape_and_appearance(
     low, high = grouping.names
     taught, truth = grouping.sides(plane.study.train), grouping.sides(plane.study.test)
     scores = {"Shape": plane.test[:, 0], "Appearance": plane.test[:, 1], "Both": plane.test.sum(1)}
+    counts = plane.model.shape.components, plane.model.appearance.components
+    joint = f"One discriminant on {counts[0]} + {counts[1]} scores"
     right = {name: (values > 0) == truth for name, values in scores.items()}
+    right[joint] = (plane.jointly() > 0) == truth
+    shrinkages = [shrinkage_for(len(taught), count) for count in (*counts, sum(counts))]
     series = []
     for side, name in enumerate(grouping.names):
         fitted, held_out = plane.train[taught == side].T, plane.test[truth == side].T
@@ -161,12 +228,20 @@ def _shape_and_appearance(
     return [
         Heading("Shape or appearance?"),
         Text(
-            "The Fisher face mixes where the features are with how they look. Here one "
-            f"discriminant is fitted on {plane.model.shape.components} scores of the landmarks, "
-            f"and one on {plane.model.appearance.components} scores of the faces warped to the "
-            f"mean shape. Of {len(truth):,} held-out faces, shape alone gets "
-            f"{right['Shape'].sum():,} right, appearance alone {right['Appearance'].sum():,}, and "
-            f"the sum of the two scores {right['Both'].sum():,}."
+            "The Fisher face mixes where the features are with how they look. To part the two, "
+            f"one discriminant is fitted on {counted(counts[0], 'score')} of the landmarks, and "
+            f"one on {counted(counts[1], 'score')} of the faces warped to the mean shape. Each "
+            "face is then just two numbers. A third discriminant takes all these scores at once. "
+            f"The axes come from these {len(taught):,} training faces alone. "
+            + _shrinkages(shrinkages)
+        ),
+        *appearance_code(grouping.study),
+        Code("groups.plane", {"shrinkages": shrinkages}),
+        Text(
+            f"Of {counted(len(truth), 'held-out face')}, shape alone gets {right['Shape'].sum():,} "
+            f"right and appearance alone {right['Appearance'].sum():,}. The sum of the two numbers "
+            f"({quoted('Both')}) gets {right['Both'].sum():,}, and the third discriminant "
+            f"{right[joint].sum():,}."
         ),
         Grid(
             "The face midway between the groups, moved along each discriminant. The outer faces "
@@ -184,6 +259,39 @@ def _shape_and_appearance(
             guides=[Guide(x=0), Guide(y=0)],
         ),
         accuracy_table("parts", "Held-out accuracy.", "Discriminant", plane.study.test, right),
+        *_with_all_axes(grouping, plane),
+    ]
+
+
+def _shrinkages(amounts: list[float]) -> str:
+    if not any(amounts):
+        return "With so few scores for so many faces, no shrinkage is used."
+    if all(amounts):
+        return f"All three use a shrinkage of {amounts[0]:g}."
+    return f"Their shrinkages are {joined([f'{amount:g}' for amount in amounts])}."
+
+
+def _with_all_axes(grouping: Grouping, plane: DiscriminantPlane) -> list[Block]:
+    whole = grouping.study.train_appearance
+    if grouping.study.options.components or whole.components == plane.model.components:
+        return []
+    truth, places = grouping.sides(plane.study.test), plane.with_all_axes()
+    right = ((np.column_stack([places, places.sum(axis=1)]) > 0) == truth[:, None]).sum(axis=0)
+    counts = whole.shape.components, whole.appearance.components
+    amounts = [shrinkage_for(len(plane.train), count) for count in counts]
+    shape, look = (
+        f"{counted(count, 'score')} (shrinkage {amount:g})"
+        for count, amount in zip(counts, amounts, strict=True)
+    )
+    return [
+        Text(
+            f"More axes can help or mislead. On {shape}, shape gets {right[0]:,} right. On {look}, "
+            f"appearance gets {right[1]:,}. Their sum gets {right[2]:,}."
+        ),
+        Code("groups.all_axes", {"counts": counts, "shrinkages": amounts}),
+        Numbers(
+            {"all_axes_correct": dict(zip(("Shape", "Appearance", "Both"), right, strict=True))}
+        ),
     ]
 
 
@@ -200,9 +308,7 @@ def _unlabeled(grouping: Grouping, placed: list[Placed]) -> list[Block]:
     if not placed:
         return []
     sides = [grouping.values[int(face.score > 0)] for face in placed]
-    tally = joined(
-        [f"{sides.count(value):,} with \u201c{value}\u201d" for value in grouping.values]
-    )
+    tally = joined([f"{sides.count(value):,} with {quoted(value)}" for value in grouping.values])
     header = ["Name", "Predicted", "Fisher face", "Shape", "Appearance"]
     rows = [
         (face.name, side, face.score, *(None if np.isnan(value) else value for value in face.place))

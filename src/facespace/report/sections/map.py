@@ -12,8 +12,11 @@ from facespace.linear.subspace import Subspace
 from facespace.report.document import (
     Axis,
     Block,
+    Code,
+    Finding,
     Grid,
     Heading,
+    Method,
     Numbers,
     Picture,
     PictureSet,
@@ -21,16 +24,20 @@ from facespace.report.document import (
     Scatter,
     Section,
     Series,
+    Step,
     Text,
     Unsupported,
 )
+from facespace.report.options import SECTIONS
 from facespace.report.render.charts import ALWAYS_WRITTEN, MOST_KEYS
 from facespace.report.sampling import MOST_DRAWN, sampling_note
+from facespace.report.sections.eigenfaces import fitting_code
 from facespace.report.study import Study
+from facespace.report.wording import levels
 
 MOST_ON_MAP = 1000
 PAIRS = 4
-PROJECTION = "y = W(x \N{MINUS SIGN} m)".replace(" ", "\N{NO-BREAK SPACE}")
+FEWEST_TO_CORRELATE = 10
 PAIR_HEADER = ("Face", "Other face", "On the map", "In pixels", "Name", "Other name")
 
 
@@ -54,26 +61,50 @@ def build(study: Study) -> Section:
     chart = _survey(study.faces[chosen], chosen + 1, space)
     shares = space.variances / space.total_variance
     return Section(
-        "A map of the faces",
+        SECTIONS["map"],
         [
             Text(
-                "A face's score on an eigenface is the dot product of the two, once the mean is "
-                "subtracted. Two scores give each face a place on a map. No other flat map keeps "
-                f"more of the variance than this one, which keeps {shares.sum():.1%}."
+                "Two numbers give each face a place on a map. No other flat map keeps more of the "
+                f"variance than this one, which keeps {shares.sum():.1%}."
+            ),
+            Method(
+                [
+                    Step(
+                        "Make the first two eigenfaces the columns of a matrix $W$. The place $y$ "
+                        r"of a face $x$ is its two scores: once the mean $\mu$ is subtracted, its "
+                        "dot product with each.",
+                        rf"W = [u_1, u_2] \in \mathbb{{R}}^{{{len(space.mean)} \times 2}} \qquad "
+                        r"y = W^\top (x - \mu)",
+                    )
+                ]
+            ),
+            *fitting_code(study),
+            Code(
+                "map.places",
+                {
+                    "numbered": len(chosen) <= ALWAYS_WRITTEN,
+                    "sample": len(study.described) > MOST_ON_MAP and MOST_ON_MAP,
+                },
+            ),
+            Finding(
+                f"{shares.sum():.1%}",
+                "The share of the variance on a flat map. These two faces lie farthest apart.",
+                chart.faces.images[chart.pairs[chart.on_map.argmax()]],
+                minor=True,
             ),
             *_charts(chart, [*_by_label(chart), *_without_label(study, space)], shares),
             *sampling_note(len(chosen), len(study.described)),
             Heading("Is the projection linear?"),
             Text(
-                "Yes, once the mean m is subtracted. The place of a face x is the product "
-                f"{PROJECTION}, where the rows of the 2 by {len(space.mean):,} "
-                "matrix W are the two eigenfaces. So a blend of two faces lands on the line "
-                "between their places. Counting the shift by the mean, the mapping is affine."
+                "Yes, once the mean is subtracted, because the rest is a product with a matrix. So "
+                "a blend of two faces lands on the line between their places. Counting the shift "
+                "by the mean, the mapping is affine."
             ),
-            *_near(chart),
+            *_near(chart, study.eigenfaces.components > 2),
             *_far(chart, space),
             Numbers({"variance_share": shares.sum(), "axis_shares": shares}),
         ],
+        study.described_in_words,
     )
 
 
@@ -119,7 +150,7 @@ def _charts(chart: Map, series: list[Series], shares: Floats) -> list[Block]:
         blocks.append(Scatter("numbers", caption, x, y, numbered, equal=True))
     places = ResultTable(
         "places",
-        "Where each face lies.",
+        "Where the first few faces lie." if len(faces) > 5 else "Where each face lies.",
         ["Face", "Name", "Score 1", "Score 2"],
         list(zip(chart.numbers, faces.names, *chart.places.T, strict=True)),
         formats={"Score 1": ",.1f", "Score 2": ",.1f"},
@@ -137,24 +168,29 @@ def _leading_pairs(chart: Map, measure: Floats) -> Indices:
     return np.array(chosen)
 
 
-def _near(chart: Map) -> list[Block]:
+def _near(chart: Map, has_other_axes: bool) -> list[Block]:
     alike, near = _leading_pairs(chart, chart.in_pixels), _leading_pairs(chart, chart.on_map)
     twins, strangers = alike[0], near[chart.in_pixels[near].argmax()]
     typical_pixels, typical_map = np.median(chart.in_pixels), np.median(chart.on_map)
+    reverse = (
+        "The reverse need not hold, because the map leaves out every other axis. Among its closest "
+        f"pairs, {_named(chart, strangers)} are {_distances(chart, strangers)}."
+        if has_other_axes
+        else "Here the reverse holds too. These faces have only two axes, so the map keeps every "
+        "distance as it is."
+    )
     return [
         Heading("Are faces that look alike close on the map?"),
         Text(
             "Yes: a projection never makes a distance longer. The median pair of faces is "
             f"{typical_pixels:,.0f} apart over all pixels and {typical_map:,.0f} on the map "
-            "(Euclidean distances, in gray levels). The most alike, "
+            f"(Euclidean distances, in {levels(chart.faces)}). The most alike, "
             f"{_named(chart, twins)}, are {_distances(chart, twins)}."
         ),
         *_pairs(chart, alike, "most_alike", "The pairs that are nearest in pixels"),
-        Text(
-            "The reverse need not hold, because the map is blind to every other axis. Among its "
-            f"closest pairs, {_named(chart, strangers)} are {_distances(chart, strangers)}."
-        ),
-        *_pairs(chart, near, "nearest", "The pairs that are nearest on the map"),
+        Text(reverse),
+        *_pairs(chart, near, "nearest", "The pairs that are nearest on the map") * has_other_axes,
+        Code("map.distances"),
         Numbers({"median_map_distance": typical_map, "median_pixel_distance": typical_pixels}),
     ]
 
@@ -172,14 +208,18 @@ def _far(chart: Map, space: Subspace) -> list[Block]:
             for end in (scores.argmin(), scores.argmax())
         )
         rows.append([low, *(Picture(row.reshape(chart.faces.shape)) for row in moved), high])
+    (first, first_r), (second, second_r) = links
+    linked = (
+        f" Of four simple measures of light and dark, the first score goes best with {first} "
+        f"(correlation {first_r:.2f}), and the second with {second} ({second_r:.2f})."
+    )
     return [
         Heading("How do faces that lie far apart differ?"),
         Text(
             f"Farthest on the map are {_named(chart, far[0])}: {_distances(chart, far[0])}. Such "
-            "faces differ in what the two eigenfaces show, as drawn below. Of four simple "
-            "measures of light and dark, the "
-            f"first score goes best with {links[0][0]} (correlation {links[0][1]:.2f}), and the "
-            f"second with {links[1][0]} ({links[1][1]:.2f})."
+            "faces differ in what the two eigenfaces show, as drawn below."
+            + linked
+            * (len(chart.faces) >= FEWEST_TO_CORRELATE)
         ),
         *_pairs(chart, far, "farthest", "The pairs that are farthest apart on the map"),
         Grid(
@@ -232,9 +272,18 @@ def _pairs(chart: Map, pairs: Indices, name: str, caption: str) -> list[Block]:
         (numbers[a], numbers[b], chart.on_map[pair], chart.in_pixels[pair], names[a], names[b])
         for pair, (a, b) in zip(pairs, chart.pairs[pairs], strict=True)
     ]
-    pictures = [Picture(chart.faces.images[i], str(numbers[i])) for i in chart.pairs[pairs].flat]
+    pictures = [
+        Picture(chart.faces.images[i], f"face {numbers[i]}") for i in chart.pairs[pairs].flat
+    ]
+    width = 4 if names == [str(number) for number in numbers] else len(PAIR_HEADER)
     formats = {"On the map": ",.1f", "In pixels": ",.1f"}
     return [
         PictureSet(f"{caption}, each face taken once.", pictures, together=2),
-        ResultTable(name, "Their distances.", PAIR_HEADER, rows, formats=formats),
+        ResultTable(
+            name,
+            "Their distances.",
+            PAIR_HEADER[:width],
+            [row[:width] for row in rows],
+            formats=formats,
+        ),
     ]

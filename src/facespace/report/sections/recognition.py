@@ -3,39 +3,45 @@
 import numpy as np
 
 from facespace.arrays import Array, Indices, evenly_spaced
-from facespace.evaluation.classifiers import HIDDEN_UNITS
-from facespace.evaluation.pipeline import CLASSIFIERS, Pipeline
+from facespace.evaluation.pipeline import Pipeline
 from facespace.evaluation.trials import Guesses, try_pipelines
 from facespace.faces.faceset import FaceSet
 from facespace.faces.splits import Fold
 from facespace.linear.fisher import label_codes
 from facespace.linear.pca.axis_count import components_for
 from facespace.phrases import counted
+from facespace.report import papers
 from facespace.report.document import (
     Axis,
     Block,
+    Code,
+    Finding,
     Guide,
     Heading,
     Lines,
-    Note,
+    Method,
     Numbers,
     Picture,
     PictureSet,
     ResultTable,
     Section,
     Series,
+    Step,
     Text,
     Unsupported,
 )
+from facespace.report.options import SECTIONS
 from facespace.report.sampling import MOST_DRAWN, component_steps, sampling_note
 from facespace.report.scoring import (
-    accuracy_table,
     duplicates_note,
     label_nouns,
     label_sample,
     needing_variety,
     require_labels,
+    split_code,
+    unscored_note,
 )
+from facespace.report.sections import learners
 from facespace.report.study import Study
 
 MOST_TRAINING = 2400
@@ -48,75 +54,101 @@ COMPONENTS_BY_LABELS = (5, 10, 25, 50, 100)
 @needing_variety()
 def build(study: Study) -> Section:
     require_labels(study.faces)
-    faces, fold = _faces(study)
-    codes, tested = label_codes(faces.labels), faces[fold[1]]
-    space = study.train_eigenfaces.subspace
-    largest = min(space.components, len(fold[0]) - 1)
+    wants, seed = study.options.wants, study.options.seed
+    (train, test), unscored = _fold(study)
+    both = np.union1d(train, test)
+    faces, fold = study.faces[both], (np.searchsorted(both, train), np.searchsorted(both, test))
+    codes, space = label_codes(faces.labels), study.train_eigenfaces.subspace
+    largest = min(space.components, len(train) - 1)
     usual = components_for(space.variances, space.total_variance, SHARE)
     chosen = min(study.options.components or usual, largest)
     curve = {k: Pipeline(method="eigen", components=k) for k in component_steps(largest)}
     classifiers = {
-        name: Pipeline(method="eigen", components=chosen, classifier=name, seed=study.options.seed)
-        for name in ("knn", "mlp", "svm")
+        name: Pipeline(method="eigen", components=chosen, classifier=name, seed=seed)
+        for name in (learners.NAMES if wants("recognition.classifiers") else ["knn"])
     }
     pixels = Pipeline(method="pixels")
     pipelines = dict.fromkeys([*curve.values(), *classifiers.values(), pixels])
     guesses = try_pipelines(faces.rows, codes, [fold], list(pipelines))
     right = {pipeline: each.right(codes) for pipeline, each in guesses.items()}
-    hits = right[classifiers["knn"]]
-    left_out = len(faces) < sum(map(len, study.parts))
-    return Section(
-        "Recognition",
-        [
-            Text(
-                f"The eigenfaces are fitted on {counted(len(fold[0]), 'training face')} alone. "
-                "Each held-out face gets the label of the training face whose scores are nearest "
-                f"to its own. With {counted(chosen, 'eigenface')}, that is right for "
-                f"{hits.sum():,} of {len(hits):,} ({hits.mean():.1%}). Comparing all "
-                f"{faces.rows.shape[1]:,} pixel values instead gets {right[pixels].sum():,} right."
-            ),
-            *[Note(f"This section uses {len(faces):,} of the {len(study.faces):,} faces.")]
-            * left_out,
-            *duplicates_note(faces, [fold]),
-            *_curve({k: right[pipeline] for k, pipeline in curve.items()}, right[pixels]),
-            *_matches(faces, guesses[classifiers["knn"]], hits, chosen),
+    nearest, hits = guesses[classifiers["knn"]], right[classifiers["knn"]]
+    why = "" if study.options.components else f", which keep {SHARE:.0%} of the variance"
+    blocks: list[Block] = [
+        Text("A held-out face is named after the training face that is nearest in face space."),
+        _method(len(train), chosen, why * (chosen == usual)),
+        Code("tools.pca"),
+        split_code(study, (train, test)),
+        Code("recognition.nearest", {"k": chosen}),
+        Finding(
+            f"{hits.sum():,} of {len(hits):,}",
+            f"Held-out faces that are named correctly from {counted(chosen, 'eigenface')}.",
+            faces[[nearest.tested[hits.argmax()], nearest.matches[hits.argmax()]]].images,
+        ),
+        Text(
+            f"With {counted(chosen, 'eigenface')}, that is right for {hits.sum():,} of "
+            f"{len(hits):,} ({hits.mean():.1%}). Comparing all {faces.rows.shape[1]:,} numbers of "
+            f"the images instead gets {right[pixels].sum():,} right."
+        ),
+        *unscored_note(unscored),
+        *duplicates_note(faces, [fold]),
+        Numbers({"components": chosen, "correct": hits.sum(), "total": len(hits)}),
+    ]
+    if wants("recognition.accuracy"):
+        blocks += _curve({k: right[pipeline] for k, pipeline in curve.items()}, right[pixels])
+    if wants("recognition.matches"):
+        blocks += _matches(faces, nearest, hits, chosen)
+    if wants("recognition.people"):
+        blocks += _by_labels(faces, codes, fold, largest, study.options.components and chosen)
+    if wants("recognition.classifiers"):
+        learned = {name: right[each] for name, each in classifiers.items()}
+        blocks += [
             Heading("Other classifiers"),
-            Text(
-                f"The same {counted(chosen, 'score')} can feed any classifier: here a neural net "
-                f"with one hidden layer of {HIDDEN_UNITS} units, and a linear support vector "
-                "machine. Both learn from the labels which scores matter, where the nearest "
-                f"neighbor counts them all alike. With {counted(len(hits), 'face')} to test on, "
-                "a difference well inside the intervals may be chance."
-            ),
-            accuracy_table(
-                "classifiers",
-                "Three classifiers on the same scores.",
-                "Classifier",
-                tested,
-                {CLASSIFIERS[name].capitalize(): right[each] for name, each in classifiers.items()},
-            ),
-            *_by_labels(faces, codes, fold, largest),
-            Numbers({"components": chosen, "correct": hits.sum(), "total": len(hits)}),
-        ],
-    )
+            Text(f"The same {counted(chosen, 'score')} can feed any classifier."),
+            *learners.blocks(faces[fold[1]], learned, seed),
+            Code("recognition.learners"),
+        ]
+    used = f"The split {study.split_in_words}."
+    if len(faces) < sum(map(len, study.parts)):
+        used += f" Of these, {len(train):,} train here and {len(test):,} are scored."
+    return Section(SECTIONS["recognition"], blocks, used)
 
 
-def _faces(study: Study) -> tuple[FaceSet, Fold]:
-    """The training and held-out faces, or a sample of them, and which are which."""
+def _fold(study: Study) -> tuple[Fold, int]:
+    """The training and held-out faces, or a sample of them, and how many cannot be right."""
     labels = np.array(study.faces.labels)
-    train, test = study.parts
-    if len(train) > MOST_TRAINING:
-        train = train[label_sample(study.train.labels, MOST_TRAINING)]
-        test = test[np.isin(labels[test], labels[train])]
-    test = test[evenly_spaced(len(test), MOST_TESTED)]
-    if not np.isin(labels[test], labels[train]).any():
+    train, test = (part[labels[part] != ""] for part in study.parts)
+    unscored = np.count_nonzero(~np.isin(labels[test], labels[train]))
+    train = train[label_sample(labels[train].tolist(), MOST_TRAINING)]
+    test = test[np.isin(labels[test], labels[train])]
+    if not len(test):
         raise Unsupported("a split that trains on the labels that it tests")
-    both = np.union1d(train, test)
-    return study.faces[both], (np.searchsorted(both, train), np.searchsorted(both, test))
+    return (train, test[evenly_spaced(len(test), MOST_TESTED)]), int(unscored)
+
+
+def _method(count: int, components: int, why: str) -> Method:
+    steps = [
+        Step(
+            rf"Find the mean $\mu$ and the eigenfaces of the {count:,} training faces alone. Keep "
+            f"the first $k = {components}${why}. Turn every face, held out or not, into scores.",
+            r"y = U_k^\top (x - \mu)",
+        ),
+        Step(
+            "For a held-out face with the scores $y$, find the training face $j$ at the least "
+            "Euclidean distance, and answer with its label. This is the nearest neighbor rule.",
+            r"\min_j \, \|y - y_j\| \qquad \|y - y_j\|^2 = \sum_{i=1}^{k} (y_i - y_{j,i})^2",
+        ),
+    ]
+    return Method(steps, [papers.EIGENFACES, papers.NEAREST_NEIGHBOR])
 
 
 def _curve(right: dict[int, Array], pixels: Array) -> list[Block]:
     counts, shares = list(right), [hits.mean() for hits in right.values()]
+    enough = counts[int(np.argmax(shares))]
+    meaning = (
+        f"The best accuracy on this curve, {max(shares):.1%}, is first reached at k = {enough}. "
+        "As k grows, distances between scores approach those between images. So eigenfaces mostly "
+        "save numbers, and seldom name many more faces than pixels do."
+    )
     return [
         Lines(
             "accuracy",
@@ -128,7 +160,7 @@ def _curve(right: dict[int, Array], pixels: Array) -> list[Block]:
         ),
         ResultTable(
             "accuracy",
-            "The same in numbers.",
+            "The held-out faces that are named correctly, by the number of eigenfaces.",
             ["Eigenfaces", "Correct", "Of", "Accuracy"],
             [(k, hits.sum(), len(hits), hits.mean()) for k, hits in right.items()],
             formats={"Accuracy": ".1%"},
@@ -136,6 +168,8 @@ def _curve(right: dict[int, Array], pixels: Array) -> list[Block]:
                 at for at, k in enumerate(counts) if k in (1, 2, *COMPONENTS_BY_LABELS, counts[-1])
             ],
         ),
+        *[Text(meaning)] * (len(counts) > 2),
+        Code("recognition.curve", {"counts": counts}),
     ]
 
 
@@ -144,9 +178,11 @@ def _matches(faces: FaceSet, guesses: Guesses, right: Array, components: int) ->
     pairs = np.column_stack([guesses.tested, guesses.matches])[order]
     names, labels = faces.names, faces.labels
     pictures = [
-        Picture(image, labels[index], mistake=not correct)
+        Picture(image, labels[index], alt=f"{role}: {names[index]}", mistake=not correct)
         for pair, correct in zip(pairs[:MOST_DRAWN], right[order], strict=False)
-        for index, image in zip(pair, faces[pair].images, strict=True)
+        for role, index, image in zip(
+            ("Held out", "Its match"), pair, faces[pair].images, strict=True
+        )
     ]
     mistakes = len(right) - int(right.sum())
     return [
@@ -162,17 +198,24 @@ def _matches(faces: FaceSet, guesses: Guesses, right: Array, components: int) ->
         *sampling_note(len(pictures) // 2, len(pairs), "held-out faces"),
         ResultTable(
             "matches",
-            "The mistakes." if 0 < mistakes <= 20 else "The first of these pairs.",
+            f"The {counted(mistakes, 'mistake')}."
+            if 0 < mistakes <= MOST_DRAWN
+            else "The first pairs.",
             ["Held-out face", "Label", "Nearest face", "Its label"],
             [(names[face], labels[face], names[match], labels[match]) for face, match in pairs],
-            shown=range(min(mistakes or 3, 20, len(pairs))),
+            shown=range(min(mistakes or 3, MOST_DRAWN, len(pairs))),
         ),
+        Code("recognition.matches", {"most": MOST_DRAWN}),
     ]
 
 
-def _by_labels(faces: FaceSet, codes: Indices, fold: Fold, largest: int) -> list[Block]:
+def _by_labels(
+    faces: FaceSet, codes: Indices, fold: Fold, largest: int, chosen: int | None
+) -> list[Block]:
     everyone = int(codes.max()) + 1
     counts = [k for k in COMPONENTS_BY_LABELS if k <= largest] or [largest]
+    told = chosen or counts[:3][-1]
+    counts = sorted({*counts, told})
     pipelines = [Pipeline(method="eigen", components=k) for k in counts]
     results = {}
     for size in [*(step for step in LABEL_STEPS if step < everyone), everyone]:
@@ -188,16 +231,26 @@ def _by_labels(faces: FaceSet, codes: Indices, fold: Fold, largest: int) -> list
     _, many = label_nouns(faces)
     sizes = list(results)
     few = 15 if 15 in sizes[:-1] else sizes[(len(sizes) - 1) // 2]
-    shown = min(len(counts), 3) - 1
+    shown = counts.index(told)
+    alone, among_all = results[few][shown], results[everyone][shown]
+    same_faces = among_all[codes[fold[1]] < few]
+    change = int(same_faces.sum() - alone.sum())
+    verdict = "make no difference to" if not change else "help" if change > 0 else "hurt"
     return [
         Heading(f"More {many}"),
         Text(
             f"Here the eigenfaces are fitted again on the first few {many} only. More {many} give "
             "the eigenfaces more to learn from, but also give each face more others to be taken "
-            f"for. With {counted(counts[shown], 'eigenface')}, accuracy is "
-            f"{results[few][shown].mean():.1%} among {few} {many} and "
-            f"{results[everyone][shown].mean():.1%} among {everyone}."
+            f"for. With up to {counted(told, 'eigenface')}, accuracy is {alone.mean():.1%} among "
+            f"{few} {many} and {among_all.mean():.1%} among {everyone}."
         ),
+        Text(
+            f"Those two figures test different faces. The {counted(len(alone), 'held-out face')} "
+            f"of the first {few} {many} make a fair test: {alone.sum():,} right among {few} "
+            f"{many}, and {same_faces.sum():,} among all {everyone}. So here more {many} {verdict} "
+            "recognition" + (", though by one face only." if abs(change) == 1 else ".")
+        ),
+        Code("recognition.people", {"sizes": sizes, "counts": counts}),
         Lines(
             "people",
             f"Accuracy against the number of {many}. Where there are fewer than k eigenfaces, "

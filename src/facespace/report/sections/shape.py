@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from facespace.arrays import Pixels
+from facespace.arrays import Pixels, Points, evenly_spaced
 from facespace.evaluation.reconstruction import landmark_distance
 from facespace.faces.faceset import FaceSet
 from facespace.formats.images import resize
@@ -10,57 +10,67 @@ from facespace.imaging.drawing import draw_points, draw_shape
 from facespace.imaging.resample import scaled_points, scaled_size
 from facespace.models.appearance import AppearanceModel
 from facespace.phrases import counted
+from facespace.report import papers
 from facespace.report.document import (
     Axis,
     Block,
+    Code,
+    Finding,
     Heading,
     Lines,
-    Note,
+    Method,
     Numbers,
     Picture,
     PictureSet,
     ResultTable,
     Section,
     Series,
+    Step,
     Text,
 )
+from facespace.report.options import SECTIONS
 from facespace.report.sampling import component_steps
-from facespace.report.study import Study
+from facespace.report.scoring import split_code
+from facespace.report.study import FEW_COMPONENTS, Study
+from facespace.report.wording import face_name
 
 MODES = 5
+SHAPES_DRAWN = 2
 DEVIATIONS = 2
-FEW_COMPONENTS = 10
 DRAWN_SIDE = 400
 
 
 def build(study: Study) -> Section:
     model, train = study.train_appearance, study.landmarked.train
     points = len(model.mean_shape)
-    origin = "from the landmark files" if train.has_given_landmarks else "found by the detector"
+    origin = "from the landmark files" if train.has_given_landmarks else "found by facespace"
     first = train[0]
     examples = [
-        Picture(_marked(first), first.names[0]),
+        Picture(
+            _marked(first, first.landmarks[0]),
+            face_name(study.faces, study.landmarked.positions[study.landmarked.parts[0][0]]),
+        ),
         Picture(
             draw_shape(model.mesh, model.mean_shape, DRAWN_SIDE), "The mean shape", drawing=True
         ),
     ]
     return Section(
-        "Shape",
+        SECTIONS["shape"],
         [
             Text(
                 "Eigenfaces compare pixels at the same place, though an eye is not at the same "
                 f"place in every photo. Landmarks say where it is. Each face here has {points} of "
-                f"them, {origin}, which make a list of {2 * points} coordinates: its shape. The "
-                f"models of shape and appearance are fitted on {len(train):,} training faces."
+                f"them, {origin}, which make a list of {2 * points} coordinates: its shape."
             ),
-            *_left_out(study),
+            _method(len(train), points),
+            *shape_code(study),
             PictureSet(
-                "One face's landmarks, and the mean of all with the triangles that warps use.",
+                "One face's landmarks, and the mean training shape with the triangles of the warp.",
                 examples,
                 size="large",
             ),
             *_eigen_warpings(model),
-            *_held_out(study.landmarked, model),
+            *_held_out(study.landmarked, model, study.small_appearance.shape.components),
             Numbers(
                 {
                     "faces": len(train),
@@ -71,30 +81,49 @@ def build(study: Study) -> Section:
                 }
             ),
         ],
+        study.landmarked_in_words,
     )
+
+
+def shape_code(study: Study) -> list[Block]:
+    """The cells that give a notebook the shapes and their principal axes."""
+    marked = study.landmarked
+    values = {"incomplete": bool(np.isnan(marked.faces.landmarks).any())}
+    return [Code("tools.pca"), split_code(marked), Code("tools.shapes", values)]
+
+
+def _method(count: int, points: int) -> Method:
+    steps = [
+        Step(
+            f"Write each shape as a vector $s$ of {2 * points} numbers. Find the mean and the "
+            f"principal components of the $n = {count}$ training shapes, just as for eigenfaces.",
+            r"\bar{s} = \frac{1}{n} \sum_{j=1}^{n} s_j \qquad "
+            r"C_s = \frac{1}{n - 1} \sum_{j=1}^{n} (s_j - \bar{s})(s_j - \bar{s})^\top \qquad "
+            r"C_s p_i = \lambda_i p_i",
+        ),
+        Step(
+            "The first $k$ eigenvectors are the columns of $P_k$. They turn a shape into scores "
+            "$b$, and scores back into a shape.",
+            r"b = P_k^\top (s - \bar{s}) \qquad \hat{s} = \bar{s} + P_k b",
+        ),
+        Step(
+            "The error of a shape is the mean distance, in pixels, from each rebuilt landmark "
+            r"$\hat{q}_i$ to the true one.",
+            rf"e = \frac{{1}}{{{points}}} \sum_{{i=1}}^{{{points}}} \|\hat{{q}}_i - q_i\|",
+        ),
+    ]
+    return Method(steps, [papers.SHAPE_MODELS])
 
 
 def mode_caption(axis: int, sign: int) -> str:
     return f"{axis}: {sign * DEVIATIONS:+} SD".replace("-", "\N{MINUS SIGN}")
 
 
-def _marked(face: FaceSet) -> Pixels:
-    """The face with its landmarks, drawn large so that the dots stay fine."""
+def _marked(face: FaceSet, points: Points) -> Pixels:
+    """The face with these landmarks, drawn large so that the dots stay fine."""
     scale = DRAWN_SIDE / max(face.preparation.size)
     image = resize(face.images[0], scaled_size(face.preparation.size, scale))
-    return draw_points(image, scaled_points(face.landmarks[0], scale), radius=DRAWN_SIDE / 160)
-
-
-def _left_out(study: Study) -> list[Note]:
-    used, total = len(study.landmarked.faces), len(study.faces)
-    if used == total:
-        return []
-    return [
-        Note(
-            f"Shape and appearance use {used:,} of the {total:,} faces: those that have landmarks, "
-            "and of a large set an even sample."
-        )
-    ]
+    return draw_points(image, scaled_points(points, scale), radius=DRAWN_SIDE / 160)
 
 
 def _eigen_warpings(model: AppearanceModel) -> list[Block]:
@@ -130,23 +159,44 @@ def _eigen_warpings(model: AppearanceModel) -> list[Block]:
             size="large",
             together=2,
         ),
+        Code("shape.warpings", {"count": space.components, "deviations": DEVIATIONS}),
     ]
 
 
-def _held_out(study: Study, model: AppearanceModel) -> list[Block]:
+def _held_out(study: Study, model: AppearanceModel, few: int) -> list[Block]:
     test, space = study.test, model.shape
     scores = space.project(model.shapes(test).reshape(len(test), -1))
     counts = np.arange(space.components + 1)
     distances = [landmark_distance(model, test, scores[:, :k]) or 0.0 for k in counts]
     kept = np.append(0, space.variances.cumsum() / space.total_variance)
-    few = min(FEW_COMPONENTS, space.components)
+    first, again = test[0], model.reconstruct_landmarks(scores[0, :few])
     return [
         Heading("Shapes that the model never saw"),
         Text(
-            f"The shapes of {counted(len(test), 'held-out face')} are projected on the first k "
+            f"The landmarks of {counted(len(test), 'held-out face')} are projected on the first k "
             "eigen-warpings and rebuilt. The mean shape alone misses a landmark by "
             f"{distances[0]:.2f} pixels on average; with k = {few} that is {distances[few]:.2f}."
         ),
+        Finding(
+            f"{distances[few]:.2f} pixels",
+            f"The mean error of a held-out landmark, rebuilt from {counted(few, 'number')}.",
+            [_marked(first, first.landmarks[0]), _marked(first, again)],
+            minor=True,
+        ),
+        PictureSet(
+            f"Held-out faces with their true landmarks, then with those rebuilt at k = {few}.",
+            [
+                Picture(_marked(test[at], points), caption)
+                for at in evenly_spaced(len(test), SHAPES_DRAWN).tolist()
+                for caption, points in (
+                    (f"face {study.positions[study.parts[1][at]] + 1}", test.landmarks[at]),
+                    ("rebuilt", model.reconstruct_landmarks(scores[at, :few])),
+                )
+            ],
+            size="large",
+            together=2,
+        ),
+        Code("shape.errors", {"k": few}),
         Lines(
             "errors",
             "The mean distance from a rebuilt landmark to the true one, on held-out faces.",
@@ -156,11 +206,11 @@ def _held_out(study: Study, model: AppearanceModel) -> list[Block]:
         ),
         ResultTable(
             "errors",
-            "The same distances, with the share of the training shapes' variance that is kept.",
+            "The mean distance in pixels, and the share of the training variance that is kept.",
             ["k", "Distance", "Variance kept"],
             list(zip(counts, distances, kept, strict=True)),
             formats={"Distance": ".3f", "Variance kept": ".1%"},
-            shown=[0, *component_steps(space.components)],
+            shown=sorted({0, few, *component_steps(space.components)}),
             bold=[few],
         ),
         Numbers({"held_out_components": few, "held_out_distance": distances[few]}),

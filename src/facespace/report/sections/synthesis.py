@@ -2,31 +2,71 @@
 
 from facespace.arrays import to_uint8
 from facespace.phrases import counted
-from facespace.report.document import Note, Numbers, Picture, PictureSet, Section, Text
-from facespace.report.sections.shape import FEW_COMPONENTS
+from facespace.report import papers
+from facespace.report.document import (
+    Code,
+    Finding,
+    Method,
+    Note,
+    Numbers,
+    Picture,
+    PictureSet,
+    Section,
+    Step,
+    Text,
+)
+from facespace.report.options import SECTIONS
+from facespace.report.sections.appearance import appearance_code
 from facespace.report.study import Study
 
 COUNT = 20
 
 
 def build(study: Study) -> Section:
-    model = study.train_appearance.truncated(FEW_COMPONENTS, FEW_COMPONENTS)
+    model = study.small_appearance
     seed, shapes, appearances = study.options.seed, model.shape, model.appearance
     scores = model.sample(COUNT, seed)
     faces = to_uint8(model.reconstruct(scores))
     return Section(
-        "Synthesis",
+        SECTIONS["synthesis"],
         [
             Text(
-                "Scores need not come from a photo. Here each is drawn from a normal distribution "
-                "whose standard deviation is the square root of its axis's eigenvalue, for "
-                f"{counted(shapes.components, 'eigen-warping')} and "
-                f"{counted(appearances.components, 'shape-free eigenface')}. The appearance that "
-                "they give is warped onto the shape that they give."
+                "Scores need not come from a photo. Random scores give the face of someone who "
+                "does not exist."
+            ),
+            Method(
+                [
+                    Step(
+                        f"For each of {counted(shapes.components, 'eigen-warping')} $p_i$ and "
+                        f"{counted(appearances.components, 'shape-free eigenface')} $u_i$, draw a "
+                        "number $z$ from the standard normal distribution. Multiply it by that "
+                        "axis's own unit, the square root of its eigenvalue.",
+                        rf"s = \bar{{s}} + \sum_{{i=1}}^{{{shapes.components}}} "
+                        r"z_i \sqrt{\lambda_i} \, p_i \qquad "
+                        rf"g = \bar{{g}} + \sum_{{i=1}}^{{{appearances.components}}} "
+                        r"\tilde{z}_i \sqrt{\tilde{\lambda}_i} \, u_i",
+                    ),
+                    Step(
+                        "Warp the appearance $g$ from the mean shape onto the shape $s$.",
+                        r"x = T(g, \, \bar{s} \to s)",
+                    ),
+                ],
+                [papers.APPEARANCE_MODELS],
+            ),
+            *appearance_code(study),
+            Code("synthesis.faces", {"count": COUNT, "seed": seed}),
+            Finding(
+                f"{COUNT} new faces",
+                "They are drawn at random from the model.",
+                faces[:3],
+                minor=True,
             ),
             PictureSet(
                 f"{COUNT} random faces, from seed {seed}.",
-                [Picture(face) for face in faces],
+                [
+                    Picture(face, alt=f"Random face {number}")
+                    for number, face in enumerate(faces, 1)
+                ],
                 size="large",
             ),
             Note(
@@ -42,4 +82,5 @@ def build(study: Study) -> Section:
                 }
             ),
         ],
+        study.landmarked_in_words,
     )

@@ -1,0 +1,50 @@
+"""The papers behind the methods, as a report lists them at its end."""
+
+EIGENPICTURES = (
+    "Sirovich, L. and Kirby, M. (1987). Low-dimensional procedure for the characterization of "
+    "human faces. Journal of the Optical Society of America A 4(3), 519-524."
+)
+EIGENFACES = (
+    "Turk, M. and Pentland, A. (1991). Eigenfaces for recognition. Journal of Cognitive "
+    "Neuroscience 3(1), 71-86."
+)
+NEAREST_NEIGHBOR = (
+    "Cover, T. and Hart, P. (1967). Nearest neighbor pattern classification. IEEE Transactions on "
+    "Information Theory 13(1), 21-27."
+)
+NEURAL_NET = (
+    "Rumelhart, D. E., Hinton, G. E. and Williams, R. J. (1986). Learning representations by "
+    "back-propagating errors. Nature 323, 533-536."
+)
+SUPPORT_VECTORS = (
+    "Cortes, C. and Vapnik, V. (1995). Support-vector networks. Machine Learning 20(3), 273-297."
+)
+RANDOM_PROJECTION = (
+    "Johnson, W. B. and Lindenstrauss, J. (1984). Extensions of Lipschitz mappings into a Hilbert "
+    "space. Contemporary Mathematics 26, 189-206."
+)
+DISCRIMINANT = (
+    "Fisher, R. A. (1936). The use of multiple measurements in taxonomic problems. Annals of "
+    "Eugenics 7(2), 179-188."
+)
+SHRINKAGE = (
+    "Friedman, J. H. (1989). Regularized discriminant analysis. Journal of the American "
+    "Statistical Association 84(405), 165-175."
+)
+FISHERFACES = (
+    "Belhumeur, P. N., Hespanha, J. P. and Kriegman, D. J. (1997). Eigenfaces vs. Fisherfaces: "
+    "recognition using class specific linear projection. IEEE Transactions on Pattern Analysis "
+    "and Machine Intelligence 19(7), 711-720."
+)
+GRADIENTS = (
+    "Dalal, N. and Triggs, B. (2005). Histograms of oriented gradients for human detection. IEEE "
+    "Conference on Computer Vision and Pattern Recognition, 886-893."
+)
+SHAPE_MODELS = (
+    "Cootes, T. F., Taylor, C. J., Cooper, D. H. and Graham, J. (1995). Active shape models: their "
+    "training and application. Computer Vision and Image Understanding 61(1), 38-59."
+)
+APPEARANCE_MODELS = (
+    "Cootes, T. F., Edwards, G. J. and Taylor, C. J. (2001). Active appearance models. IEEE "
+    "Transactions on Pattern Analysis and Machine Intelligence 23(6), 681-685."
+)

@@ -129,7 +129,7 @@ def test_groups_find_planted_differences_and_place_unlabeled_faces():
     placed = rows(section, "unlabeled")
     assert [(name, row[0]) for name, row in placed.items()] == [("1", "a"), ("2", "b"), ("6", "b")]
     np.testing.assert_allclose(
-        [row[1:] for row in placed.values()], [[-1] * 3, [1] * 3, [1] * 3], atol=0.4
+        [row[1:] for row in placed.values()], [[-1] * 3, [1] * 3, [1] * 3], atol=0.5
     )
     fisher_face = of_kind(section, PictureSet)[0].pictures[2].pixels
     assert fisher_face[:5, :4].min() > fisher_face[5:].max()

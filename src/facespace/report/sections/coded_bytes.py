@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from facespace.arrays import Pixels, evenly_spaced
-from facespace.codec import standard_codecs
+from facespace.codec import standard_codecs, stream
 from facespace.codec.coding import Codec
 from facespace.faces.faceset import FaceSet
 from facespace.models.appearance import AppearanceModel
@@ -48,6 +48,8 @@ def blocks(study: Study) -> list[Block]:
         raise Unsupported(
             f"larger faces, since these take only {counted(values, 'byte')} as they are"
         )
+    if not stream.available():
+        raise Unsupported("the package constriction, which cannot be installed on this system")
     model, held_out = _model_and_faces(study)
     faces = held_out[evenly_spaced(len(held_out), min(MOST_FACES, MOST_VALUES // values))]
     codec = Codec(model)

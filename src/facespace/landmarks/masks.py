@@ -1,8 +1,10 @@
 """A smooth, feathered mask of the face, from its landmarks."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from facespace.arrays import Floats, Points, Size
+from facespace.arrays import Array, Floats, Points, Size
 from facespace.errors import FacespaceError
 from facespace.landmarks.scheme import scheme_of
 
@@ -24,38 +26,50 @@ def face_mask(
 
     The outline is drawn in by `shrink`, and the fall reaches `feather` to either side of it.
     """
-    import cv2
-
     outline = face_outline(points)
-    face_size = np.sqrt(_area(outline))
-    if face_size < 1:
-        raise FacespaceError("The landmarks lie on one line and enclose no face; check them.")
-    center = outline.mean(axis=0)
-    rays = outline - center
-    outline -= rays / np.linalg.norm(rays, axis=1, keepdims=True) * shrink * face_size
     inside = np.zeros(size[::-1], np.uint8)
-    corners = np.rint(outline * (1 << _FRACTION_BITS)).astype(np.int32)
-    cv2.fillPoly(inside, [corners], (255,), cv2.LINE_8, _FRACTION_BITS)
-    reach = feather * min(face_size, 2 * max(size))
-    if reach > 0:
-        taps = 2 * int(np.ceil(reach)) + 1
-        inside[...] = cv2.GaussianBlur(inside, (taps, taps), reach / 2.5)
-    return inside.astype(np.float32) / 255
+    fill(inside, [drawn_in(outline, shrink * face_size(outline))])
+    return feathered(inside, feather * min(face_size(outline), 2 * max(size)))
 
 
 def face_outline(points: Points) -> Points:
     """A closed curve without corners around the face: its convex hull, for most schemes."""
-    import cv2
-
     scheme = scheme_of(points)
     if scheme.forehead:
         top, chin, share = scheme.forehead
         raised = points[top] + share * (points[top] - points[chin])
         points = np.vstack([points, raised + _FOREHEAD_WIDTH * (points - points[top])])
-    present = points[np.isfinite(points).all(axis=1)].astype(np.float32)
-    polygon: Points = np.asarray(cv2.convexHull(present), np.float64).reshape(-1, 2)
-    if "face" in scheme.regions and len(present) == len(points):
-        polygon = points[scheme.regions["face"]]
+    if "face" in scheme.regions and np.isfinite(points).all():
+        return rounded(points[scheme.regions["face"]])
+    return rounded(convex_hull(points[np.isfinite(points).all(axis=1)]))
+
+
+def face_size(outline: Points) -> float:
+    """The square root of the area inside a face's outline."""
+    x, y = (outline - outline[0]).T
+    area = abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2
+    if not area >= 1:
+        raise FacespaceError("The landmarks lie on one line and enclose no face; check them.")
+    return float(np.sqrt(area))
+
+
+def downward(points: Points) -> Floats:
+    """The unit vector from brow to chin. A face whose eyes are not known counts as upright."""
+    if (eyes := scheme_of(points).eyes) is None:
+        return np.array([0.0, 1.0])
+    left, right = points[eyes].mean(axis=1)
+    x, y = (right - left) / np.linalg.norm(right - left)
+    return np.array([-y, x])
+
+
+def convex_hull(points: Points) -> Points:
+    import cv2
+
+    return np.asarray(cv2.convexHull(points.astype(np.float32)), np.float64).reshape(-1, 2)
+
+
+def rounded(polygon: Points) -> Points:
+    """Evenly spaced points on a smooth closed curve along the polygon."""
     closed = np.vstack([polygon, polygon[:1]])
     along = np.append(0, np.linalg.norm(np.diff(closed, axis=0), axis=1).cumsum())
     even = np.linspace(0, along[-1], _OUTLINE_POINTS, endpoint=False)
@@ -64,6 +78,38 @@ def face_outline(points: Points) -> Points:
     return np.fft.irfft(np.fft.rfft(curve, axis=0) * gain[:, None], axis=0)
 
 
-def _area(polygon: Points) -> float:
-    x, y = (polygon - polygon[0]).T
-    return float(abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2)
+def drawn_in(outline: Points, distance: float) -> Points:
+    """The outline moved toward its center by this many pixels, or away from it if negative."""
+    rays = outline - outline.mean(axis=0)
+    lengths = np.linalg.norm(rays, axis=1, keepdims=True)
+    return outline - rays / lengths * np.minimum(distance, lengths)
+
+
+def fill(inside: Array, outlines: Sequence[Points], value: int = 255) -> None:
+    """Set the pixels within the outlines, in a uint8 image."""
+    import cv2
+
+    for outline in outlines:
+        corners = np.rint(outline * (1 << _FRACTION_BITS)).astype(np.int32)
+        cv2.fillPoly(inside, [corners], (value,), cv2.LINE_8, _FRACTION_BITS)
+
+
+def feathered(inside: Array, reach: float) -> Floats:
+    """A filled uint8 image as a float32 mask, whose edge fades `reach` pixels to either side."""
+    import cv2
+
+    if reach > 0 and inside.any():
+        radius = int(np.ceil(reach))
+        left, top, width, height = cv2.boundingRect(inside)
+        # Only the box around what is filled is blurred, as wide kernels are slow.
+        part = inside[
+            max(top - radius - 1, 0) : top + height + radius + 1,
+            max(left - radius - 1, 0) : left + width + radius + 1,
+        ]
+        part[...] = cv2.GaussianBlur(part, (2 * radius + 1,) * 2, reach / 2.5)
+    return inside.astype(np.float32) / 255
+
+
+def ramp(values: Floats, zero: float, one: float) -> Floats:
+    """0 up to the value `zero`, 1 from the value `one` on, and linear between. Either is larger."""
+    return ((values - zero) / (one - zero)).clip(0, 1)

@@ -1,6 +1,6 @@
 """What the points of a set of landmarks mean. A scheme is known by its count and by its shape."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -25,9 +25,9 @@ class Scheme:
     """The meaning of p landmarks. One that is not well known has only a mean shape and lines.
 
     `eyes` holds, for each eye, the points that center on its pupil. `regions` holds the points
-    that trace a part of the head, in order. `forehead` is for a scheme that stops short of the
-    hairline: a point high on the midline, the chin, and how much to add as a share of their
-    distance.
+    of each part of the head; the face's trace it in order. `forehead` is for a scheme that stops
+    short of the hairline: a point high on the midline, the chin, and how much to add as a share of
+    their distance.
     """
 
     name: str
@@ -81,6 +81,13 @@ def mesh_scheme() -> Scheme:
         face_mesh.TEMPLATE[face_mesh.KEPT],
         eyes=np.nonzero(in_eye)[1].reshape(2, -1),
         listed_twins=face_mesh.MIRRORED,
+        regions=_regions(
+            face_mesh.MIRRORED,
+            eye=range(54, 66, 2),
+            brow=range(42, 54, 2),
+            nose=[2, 3, 4, 5, *range(66, 74)],
+            mouth=[6, 7, 8, 9, *range(74, 88)],
+        ),
         forehead=(0, 11, 0.11),
     )
 
@@ -102,9 +109,14 @@ def webmorph_scheme() -> Scheme:
     )
     face = [109, *range(134, 145), 112, 187, 113, 188, 114, *range(133, 124, -1), 111, 186, 110,
             185]
+    regions = _regions(
+        twins, face=face, head=[*range(115, 134), *range(147, 156)], neck=[145, 183, 184, 157],
+        ear=range(115, 120), eye=[0, *range(2, 10), *range(18, 23), 28, 29, 30, *range(34, 39)],
+        brow=[*range(71, 77), 83, 84], nose=[*range(50, 71), *range(179, 183)],
+        mouth=range(87, 109),
+    )
     return Scheme(
-        "WebMorph's 189 points", mean.points, mean.lines, np.array([[0], [1]]), twins,
-        {"face": face},
+        "WebMorph's 189 points", mean.points, mean.lines, np.array([[0], [1]]), twins, regions
     )
 
 
@@ -125,14 +137,26 @@ def ibug_scheme() -> Scheme:
          (60, 64, 2), (65, 67, 1)],
         [],
     )
+    regions = _regions(
+        twins, eye=range(36, 42), brow=range(17, 22), nose=range(27, 36), mouth=range(48, 68)
+    )
     return Scheme(
         "iBUG's 68 points", face_mesh.TEMPLATE[in_mesh], lines, np.arange(36, 48).reshape(2, 6),
-        twins, forehead=(27, 8, 0.32),
+        twins, regions, forehead=(27, 8, 0.32),
     )
 # fmt: on
 
 
 _KNOWN: dict[int, Callable[[], Scheme]] = {92: mesh_scheme, 189: webmorph_scheme, 68: ibug_scheme}
+
+
+def _regions(twins: Indices, **parts: Iterable[int]) -> dict[str, list[int]]:
+    """The parts by name. An ear, eye or brow is given for the left of the image alone."""
+    regions = {name: list(points) for name, points in parts.items()}
+    for name in regions.keys() & {"ear", "eye", "brow"}:
+        left = regions.pop(name)
+        regions |= {f"left {name}": left, f"right {name}": twins[left].tolist()}
+    return regions
 
 
 def _twins(count: int, mirrored: list[tuple[int, ...]], parallel: list[tuple[int, ...]]) -> Indices:

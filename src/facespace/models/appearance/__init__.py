@@ -25,6 +25,7 @@ from facespace.linear.subspace import Subspace
 from facespace.models.appearance import images
 from facespace.models.appearance.codec_axes import Flows, LatticeAxes, fit_flows, fit_surround
 from facespace.models.appearance.shapes import completed, require_scheme, with_landmarks
+from facespace.models.appearance.skin_tone import SkinTone
 from facespace.models.face_model import DEFAULT_COMPONENTS, checked_scores, normal_scores
 from facespace.parallel import map_threads
 
@@ -33,6 +34,9 @@ Mask: TypeAlias = Literal["auto", "face", "none"]
 # Shares of the face's size. A wide, soft edge leaves no seam where a new face meets the mean hair.
 _MASK_SHRINK = 0.025
 _MASK_FEATHER = 0.08
+# In a plausible face, an axis with this share of the variance varies half as much as it could.
+# Minor axes mostly hold slips of the landmarks, and single people's marks and strands of hair.
+_MINOR_SHAPE, _MINOR_APPEARANCE = 0.02, 0.012
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +61,8 @@ class AppearanceModel:
         The weight of each pixel of the mean shape in the fit.
     surround : LatticeAxes or None
         Coarse axes of what the mask leaves out, for the codec.
+    skin : SkinTone or None
+        Gives ears and neck the tone of the face. Models of release 0.1 have none.
 
     Examples
     --------
@@ -72,6 +78,7 @@ class AppearanceModel:
     scheme: Scheme
     mask: Floats | None = None
     surround: LatticeAxes | None = None
+    skin: SkinTone | None = field(default=None, kw_only=True)
     _stored_flows: Flows | None = field(default=None, kw_only=True)
 
     @property
@@ -97,6 +104,14 @@ class AppearanceModel:
     def flows(self) -> Flows:
         """Made when first needed, so that fitting does not pay for them."""
         return self._stored_flows or fit_flows(self.mesh, self.shape, self.mean_image)
+
+    @cached_property
+    def drawn_appearance(self) -> Subspace:
+        """`appearance` with its axes carried on over all the skin: to draw with, not to project."""
+        if self.skin is None:
+            return self.appearance
+        axes = self.skin.spread(self.appearance.basis.copy())
+        return replace(self.appearance, basis=axes)
 
     @cached_property
     def _warper(self) -> Warper:
@@ -160,6 +175,8 @@ class AppearanceModel:
         rows = self._score_rows(scores)
         shapes = self.reconstruct_landmarks(rows)
         faces = self.appearance.reconstruct(rows[:, self.shape.components :])
+        if self.skin is not None:
+            self.skin.spread(faces, self.appearance.mean)
         faces = faces.reshape(len(rows), *self.preparation.shape)
 
         def warp_back(index: int) -> Pixels:
@@ -179,9 +196,19 @@ class AppearanceModel:
             )
         return rows
 
-    def sample(self, count: int, seed: int = 0) -> Floats:
-        """Random scores, normal with the variance of each axis."""
-        return normal_scores(self.variances, count, seed)
+    def sample(self, count: int, seed: int = 0, *, plausible: bool = False) -> Floats:
+        """Random (count, components) scores, normal with the variance of each axis.
+
+        With `plausible`, each face has a skin tone like that of a training face, and the minor
+        axes vary less, which keeps outlines smooth and skin clear.
+        """
+        scores = normal_scores(self.variances, count, seed)
+        if not plausible or self.skin is None:
+            return scores
+        shape, appearance = np.split(scores, [self.shape.components], axis=1)
+        shape *= _damping(self.shape, _MINOR_SHAPE)
+        appearance *= _damping(self.appearance, _MINOR_APPEARANCE)
+        return np.hstack([shape, self.skin.with_real_tones(appearance, self.appearance, seed)])
 
     def truncated(
         self, shape_components: int | None = None, components: int | None = None
@@ -225,6 +252,8 @@ class AppearanceModel:
             arrays["mask"] = self.mask
         if self.surround is not None:
             arrays |= self.surround.to_arrays("surround.")
+        if self.skin is not None:
+            arrays |= self.skin.to_arrays("skin.")
         settings = {"preparation": self.preparation.to_settings(), "lines": self.scheme.lines}
         return Stored("appearance", settings, arrays)
 
@@ -243,6 +272,7 @@ class AppearanceModel:
             scheme_of(mesh.mean_shape, lines),
             mask,
             LatticeAxes.from_arrays(arrays, "surround.") if "surround.axes" in arrays else None,
+            skin=SkinTone.from_arrays(arrays, "skin.") if "skin.tones" in arrays else None,
             _stored_flows=Flows.from_arrays(arrays, "flows."),
         )
 
@@ -296,19 +326,24 @@ def appearance_model(
     flat = images.warp_to_mean(faces, shapes, Warper(mesh))
     if mask == "none" or (mask == "auto" and not faces.preparation.aligned):
         appearance = _axes(flat.reshape(len(flat), -1), components, variance)
-        return AppearanceModel(faces.preparation, mesh, shape, appearance, faces.scheme)
+        skin = SkinTone.fit(flat, mesh.mean_shape, None)
+        return AppearanceModel(faces.preparation, mesh, shape, appearance, faces.scheme, skin=skin)
     weights = read_only(
         face_mask(mesh.mean_shape, size, shrink=_MASK_SHRINK, feather=_MASK_FEATHER)
     )
-    surround = fit_surround(flat, weights)
+    surround, skin = fit_surround(flat, weights), SkinTone.fit(flat, mesh.mean_shape, weights)
     mean = flat.mean(axis=0, dtype=np.float64)
     images.fade_to_mean(flat, weights, mean)
     inside = _axes(images.pack_inside(flat, weights), components, variance)
     mean[weights > 0] = inside.mean.reshape(-1, *mean.shape[2:])
     appearance = images.whole_frame(replace(inside, mean=mean.ravel()), weights)
     return AppearanceModel(
-        faces.preparation, mesh, shape, appearance, faces.scheme, weights, surround
+        faces.preparation, mesh, shape, appearance, faces.scheme, weights, surround, skin=skin
     )
+
+
+def _damping(space: Subspace, minor_share: float) -> Floats:
+    return np.sqrt(space.variances / (space.variances + minor_share * space.total_variance))
 
 
 def _axes(rows: Array, components: int | None, variance: float | None) -> Subspace:

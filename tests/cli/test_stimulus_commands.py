@@ -1,6 +1,7 @@
 import json
 import shutil
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import pytest
@@ -144,6 +145,12 @@ def test_a_photo_without_a_face_is_named(cli, tmp_path):
         (["transform", "--from", "photos", "-o", "out"], "needs a direction"),
         (["caricature", "--amount", "50", "-o", "out"], "or 50%"),
         (["caricature", "--shape", "0,1", "--color", "0,1,2", "-o", "out"], "as many"),
+        (["caricature", "--amount", "1", "--shape", "1", "-o", "out"], "--amount has no effect"),
+        (["caricature", "--whole-image", "-o", "out"], "color does not change"),
+        (["caricature", "--average", "photos", "--by", "label", "-o", "out"], "one of them"),
+        (["transform", "--model", "m", "--axis", "a", "--by", "label", "-o", "out"], "--by has no"),
+        (["symmetrize", "--labels", "info.csv", "-o", "out"], "--labels has no effect"),
+        (["morph", "photos/1.png", "--fps", "5", "-o", "out"], "--fps is for an animation"),
         (["mask", "--size", "big", "-o", "out"], "WIDTHxHEIGHT"),
     ],
 )
@@ -165,3 +172,84 @@ def test_an_average_holds_only_a_few_photos_at_a_time(photos, tmp_path):
         return most
 
     assert peak(60) < peak(20) + 40 * 300 * 300 * 3 / 2
+
+
+def last_step(path):
+    return json.loads(path.read_text())["steps"][-1]
+
+
+@pytest.mark.parametrize(
+    ("words", "amounts"),
+    [
+        ([], (0.5, 0.5)),
+        (["--shape", "-50%"], (-0.5, 0)),
+        (["--color", "1"], (0, 1)),
+        (["--amount", "0.3", "--color", "0.1"], (0.3, 0.1)),
+    ],
+)
+def test_a_transform_changes_only_what_is_asked_for(cli, photos, tmp_path, words, amounts):
+    ends = "--from", photos / "2.png", "--to", photos / "3.png"
+    assert cli("transform", photos / "1.png", *ends, *words, "-o", tmp_path / "out").code == 0
+    step = last_step(tmp_path / "out/1.json")
+    assert (step["shape"], step["color"]) == amounts
+    assert "%%" not in cli("transform", "--help").out
+
+
+def test_options_reach_the_functions(cli, photos, tmp_path):
+    first, second = photos / "1.png", photos / "2.png"
+    part = {"region": "eyes,mouth", "invert": True}
+    words = "--region", "eyes", "--region", "mouth", "--invert", "--mirror", "--gray"
+    ends = "--from", second, "--to", photos / "3.png", "--color-method", "difference"
+    steps = second, "--steps", 2, "--range", "-50%,40%", "--only", "color", "--match-skin"
+    options = {"span": (-0.5, 0.4), "only": "color", "match_skin": True}
+    moved = fs.transform(first, second, photos / "3.png", color_method="difference", **part)
+    framed = partial(fs.reframe, mirror=True, gray=True)
+    for command, more, expected in (
+        ("mask", (), fs.mask(framed(first), **part)),
+        ("transform", ends, framed(moved)),
+        ("morph", steps, framed(fs.morph(first, second, 2, **options, **part))),
+    ):
+        files = cli(command, first, *more, *words, "-o", tmp_path / command, "--json").json["files"]
+        assert np.array_equal(pixels(files[-1]["image"]), expected[-1].pixels), command
+
+
+def test_texture_may_stand_before_data_with_or_without_an_amount(cli, photos, tmp_path):
+    for name, words, amount in (
+        ("a", ["--texture", photos], 1),
+        ("b", ["--texture", "50%", photos], 0.5),
+        ("c", [photos, "--texture"], 1),
+    ):
+        assert cli("average", *words, "-o", tmp_path / f"{name}.png").code == 0
+        step = last_step(tmp_path / f"{name}.json")
+        assert (step["texture"], step["count"]) == (amount, 6)
+
+
+@pytest.mark.parametrize(
+    ("name", "fps"), [("a.gif", 40), ("a.gif", 24), ("a.png", 24), ("a.webp", 24)]
+)
+def test_the_recorded_rate_is_the_stored_one(cli, photos, tmp_path, name, fps):
+    words = "--steps", 2, "--fps", fps, "-o", tmp_path / name, "--json"
+    printed = cli("morph", photos / "1.png", photos / "2.png", *words).json["fps"]
+    with Image.open(tmp_path / name) as animation:
+        animation.load()
+        stored = 1000 / animation.info["duration"]
+    assert json.loads((tmp_path / f"{name}.json").read_text())["fps"] == printed
+    assert printed == pytest.approx(stored) and abs(stored / fps - 1) < 0.17
+
+
+def test_synthetic_faces_are_stimuli(cli, photos, tmp_path):
+    model, path, out = fs.appearance_model(photos), tmp_path / "model", tmp_path / "new"
+    fs.save(model, path)
+    assert cli("synthesize", path, "--count", 4, "-o", out).code == 0
+    assert cli("synthesize", path, "--count", 2, "--seed", 3, "-o", out).code == 0
+    assert len(list(out.glob("[0-9]*"))) == 6
+    step = last_step(out / "2.json")
+    assert (step["distribution"], step["seed"], step["number"]) == ("plausible", 3, 2)
+    scores, photo = model.sample(5, 3, plausible=True)[1], fs.open_photos(out)[1]
+    assert np.allclose(photo.landmarks.points, model.reconstruct_landmarks(scores), atol=0.01)
+    assert abs(photo.read() - model.reconstruct(scores).clip(0, 255)).max() < 0.51
+    (tmp_path / "scores.csv").write_text("file,shape_2\nwide,3\n")
+    table = "--scores", tmp_path / "scores.csv", "-o", tmp_path / "made"
+    assert "for random faces" in cli("synthesize", path, *table, "--seed", 1).err
+    assert cli("synthesize", path, *table).code == 0
+    assert last_step(tmp_path / "made/wide.json")["scores"] == {"shape_2": 3}

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -132,12 +134,14 @@ def test_a_transform_is_mapped_into_the_subjects_own_frame(people):
 def test_color_changes_on_the_face_and_is_clipped_once(people):
     points = people.landmarks[0]
     subject, ends = flat(200, points), (flat(20, points), flat(220, points))
-    lighter = fs.transform(subject, *ends, shape=0)[0]
+    lighter = fs.transform(subject, *ends, color=0.5, color_method="difference")[0]
     assert lighter.image[60, 46] == pytest.approx(300) and lighter.image[0, 0] == 200
     assert (
         lighter.clipped == pytest.approx((lighter.image > 255.5).mean()) and lighter.clipped > 0.3
     )
-    assert np.array_equal(fs.transform(lighter, *ends, color=-0.5)[0].pixels, subject.image)
+    assert np.array_equal(
+        fs.transform(lighter, *ends, color=-0.5, color_method="difference")[0].pixels, subject.image
+    )
     assert (fs.transform(subject, *ends, color=-0.5, whole_image=True)[0].pixels == 100).all()
 
 
@@ -147,7 +151,7 @@ def test_a_caricature_scales_the_difference_from_the_average(people, caplog):
     assert np.allclose(fs.caricature(people)[0].points, own + 0.5 * (own - norm))
     reached = fs.caricature(people[0], mean, shape=-1, color=-1)[0]
     assert np.allclose(reached.points, norm) and "folds" not in caplog.text
-    assert fs.caricature(flat(120, own), flat(100, own), color=1)[0].pixels[60, 46] == 140
+    assert fs.caricature(flat(120, own), flat(100, own), color=1)[0].pixels[60, 46] == 142
     fs.caricature(people[1], mean, shape=5)
     assert "folds over" in caplog.text
 
@@ -258,6 +262,13 @@ def test_a_missing_point_is_filled_in(people, caplog):
         (lambda faces: fs.morph(faces[0], faces[1], 1), "both ends"),
         (lambda faces: fs.transform(faces, faces[0], faces[1], shape=50), "give 0.5"),
         (lambda faces: fs.transform(faces, faces[0], faces[1], color=np.nan), "limit"),
+        (lambda faces: fs.transform(faces, faces[0], faces[1], color_method="add"), "ratio or"),
+        (lambda faces: fs.transform(faces, faces[0], faces[1], invert=True), "no region to"),
+        (lambda faces: fs.morph(faces[0], faces[1], span=(0, 150)), "-0.5 and 1.5"),
+        (lambda faces: fs.morph(faces[0], faces[1], only="hair"), "shape or color"),
+        (lambda faces: fs.mask(faces, region="chin"), "Choose from face, head"),
+        (lambda faces: fs.average(faces, texture=50), "give 0.5"),
+        (lambda faces: fs.synthesize(fs.eigenfaces(faces), 0), "1 to 200,000"),
         (lambda faces: fs.caricature(faces[0]), "alone"),
         (lambda faces: fs.axis_ends(fs.eigenfaces(faces), "axis_1"), "--method appearance"),
         (lambda faces: fs.axis_ends(fs.appearance_model(faces), "shape_9"), "shape_5"),
@@ -270,3 +281,54 @@ def test_a_missing_point_is_filled_in(people, caplog):
 def test_bad_input_is_explained(people, work, words):
     with pytest.raises(fs.FacespaceError, match=words):
         work(people)
+
+
+@pytest.mark.parametrize("function", [fs.transform, fs.caricature])
+def test_one_amount_leaves_the_other_at_zero(people, function):
+    others = (people[1], people[2]) if function is fs.transform else (people[1],)
+    for given, other in ("shape", "color"), ("color", "shape"):
+        alone = function(people[0], *others, **{given: -0.5})[0]
+        spelled_out = function(people[0], *others, **{given: -0.5, other: 0})[0]
+        assert np.array_equal(alone.image, spelled_out.image) and alone.steps[-1][other] == 0
+
+
+def test_a_morph_of_shape_or_color_alone_and_beyond_its_ends(people):
+    first, second = flat(100, people.landmarks[0]), flat(140, people.landmarks[1])
+    shapes = first.points + np.multiply.outer([-0.5, 0.5, 1.5], second.points - first.points)
+    for only, points, levels in (
+        (None, shapes, [80, 120, 160]),
+        ("shape", shapes, [100] * 3),
+        ("color", [first.points] * 3, [80, 120, 160]),
+    ):
+        frames = list(fs.morph(first, second, 3, only=only, span=(-0.5, 1.5)))
+        assert np.allclose([frame.points for frame in frames], points)
+        assert np.allclose([frame.image.T for frame in frames], np.reshape(levels, (3, 1, 1)))
+    assert (fs.morph(first, second, 1, span=(0.25, 0.25))[0].pixels == 110).all()
+
+
+def test_texture_takes_an_amount(people):
+    plain, half, full = (fs.average(people, texture=each).image for each in (0, 0.5, True))
+    assert np.allclose(half, (plain + full) / 2, atol=1e-3) and abs(full - plain).max() > 5
+
+
+def test_a_mirror_image_swaps_left_and_right_points(people):
+    mirrored = fs.reframe(people[0], mirror=True)[0]
+    assert np.array_equal(mirrored.pixels, people.images[0][:, ::-1])
+    left, right = mirrored.points[mesh_scheme().eyes].mean(axis=1)
+    assert left[0] + 25 < right[0]
+    assert np.allclose(fs.reframe(mirrored, mirror=True)[0].points, people.landmarks[0])
+
+
+def test_gray_keeps_transparency(photos):
+    cutout = fs.mask(photos / "1.png", background="transparent")[0]
+    expected = np.asarray(Image.fromarray(cutout.pixels).convert("LA"), int)
+    assert abs(fs.reframe(cutout, gray=True)[0].pixels - expected).max() <= 1
+
+
+def test_results_pickle_as_their_own_pictures(people, photos):
+    for results in fs.mask(people[:2]), fs.morph(photos / "1.png", photos / "2.png", 3):
+        data = pickle.dumps(results)
+        again = pickle.loads(data)
+        assert again.names == results.names and again[1].settings == results[1].settings
+        assert np.array_equal(pickle.loads(pickle.dumps(again[1])).image, results[1].image)
+        assert people.images[2].tobytes() not in data

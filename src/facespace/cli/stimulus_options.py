@@ -9,6 +9,7 @@ from operator import add
 from facespace.cli import options
 from facespace.cli.outcome import Outcome
 from facespace.errors import FacespaceError
+from facespace.landmarks.regions import REGIONS
 from facespace.photos.opening import open_photos
 from facespace.photos.sources import split_choice
 from facespace.phrases import counted
@@ -17,6 +18,7 @@ from facespace.stimuli.averaging import one_face
 from facespace.stimuli.framing import reframe
 from facespace.stimuli.inputs import as_stimuli, open_stimuli
 from facespace.stimuli.results import Saved, Stimuli
+from facespace.stimuli.transforming import AMOUNT
 
 
 def amount(text: str) -> float:
@@ -27,7 +29,7 @@ def amount(text: str) -> float:
         raise ArgumentTypeError(f"{text!r} is not an amount such as 0.5 or -50%") from None
 
 
-def _amounts(text: str) -> list[float]:
+def amounts(text: str) -> list[float]:
     return [amount(part.strip()) for part in text.split(",")]
 
 
@@ -61,19 +63,54 @@ def add_frame(parser: ArgumentParser, margin: float = 0.35) -> None:
         help=f"crop with this much room around the faces (default: {margin:g})",
     )
     group.add_argument("--size", metavar="WIDTHxHEIGHT", help="fit the pictures into this size")
+    group.add_argument(
+        "--mirror", action="store_true", help="flip left and right, with the landmarks"
+    )
+    group.add_argument("--gray", action="store_true", help="drop the color")
+
+
+def add_region(parser: ArgumentParser, verb: str, default: str | None = None) -> None:
+    parser.add_argument(
+        "--region",
+        action="append",
+        metavar="NAME,...",
+        help=f"{verb} only these parts: {', '.join(REGIONS)}"
+        + (f" (default: {default})" if default else ""),
+    )
+    parser.add_argument("--invert", action="store_true", help=f"{verb} all but those parts")
 
 
 def add_amounts(parser: ArgumentParser, amount_help: str) -> None:
-    group = parser.add_argument_group(
-        "amounts (0.5 or 50%; a list such as -50%,50% gives a folder each)".replace("%", "%%")
+    group = parser.add_argument_group("amounts (as 0.5 or 50%; a list gives a folder for each)")
+    group.add_argument("--amount", type=amounts, help=amount_help)
+    for name, other in (("shape", "color"), ("color", "shape")):
+        help = f"the amount for {name}; given alone, it leaves the {other} as it is"
+        group.add_argument(f"--{name}", type=amounts, metavar="AMOUNT", help=help)
+    parser.add_argument(
+        "--color-method",
+        choices=("ratio", "difference"),
+        help="multiply all the skin by the ratio of the two ends, or add their difference to the "
+        "face (default: ratio; difference with --whole-image, as in WebMorph)",
     )
-    group.add_argument("--amount", type=_amounts, help=amount_help)
-    group.add_argument("--shape", type=_amounts, metavar="AMOUNT", help="the amount for shape")
-    group.add_argument("--color", type=_amounts, metavar="AMOUNT", help="the amount for color")
     parser.add_argument(
         "--whole-image", action="store_true", help="change the color of hair and background too"
     )
     add_align(parser, "how shapes are compared", "procrustes")
+
+
+def chosen_amounts(args: Namespace, *, with_color: bool) -> tuple[list[float], list[float]]:
+    """The amounts for shape and for color. --amount is for shape, and perhaps color too."""
+    if args.amount and args.shape and (args.color or not with_color):
+        given = "--shape and --color" if with_color else "--shape"
+        raise FacespaceError(f"--amount has no effect beside {given}. Leave it out.")
+    rest = args.amount or [0.0 if args.shape or args.color else AMOUNT]
+    shapes, colors = args.shape or rest, args.color or (rest if with_color else [0.0])
+    if (args.color_method or args.whole_image) and not any(colors):
+        raise FacespaceError(
+            "--color-method and --whole-image have no effect, as the color does not change. "
+            "Give an amount with --color, or leave them out."
+        )
+    return shapes, colors
 
 
 def at_each_amount(
@@ -111,6 +148,16 @@ def open_faces(args: Namespace) -> Stimuli:
     return as_stimuli(options.open_data(Namespace(**vars(args) | {"labels": labels, "by": None})))
 
 
+def open_grouped(args: Namespace) -> Stimuli:
+    """The same, for a command that has no use for a table but to group the faces."""
+    if args.labels and args.by is None:
+        raise FacespaceError(
+            "--labels has no effect here. Leave it out, or group the faces with --by COLUMN, "
+            "which average, transform and caricature take."
+        )
+    return open_faces(args)
+
+
 def averaged(faces: Stimuli, args: Namespace) -> Stimuli:
     """The set as one face, made once however many amounts use it."""
     return faces.holding([one_face(faces, args.align)])
@@ -127,7 +174,11 @@ def open_reference(path: str, args: Namespace) -> Stimuli:
 
 def framed(faces: Stimuli, args: Namespace, align: Alignment | None = None) -> Stimuli:
     crop = args.default_margin if args.crop and args.margin is None else args.margin
-    return reframe(faces, align=align, crop=crop, size=args.size)
+    if align is None and crop is None and not (args.size or args.mirror or args.gray):
+        return faces
+    return reframe(
+        faces, align=align, crop=crop, size=args.size, mirror=args.mirror, gray=args.gray
+    )
 
 
 def write(pictures: Stimuli, args: Namespace, retiring: Sequence[str] = ()) -> Outcome:
@@ -137,7 +188,8 @@ def write(pictures: Stimuli, args: Namespace, retiring: Sequence[str] = ()) -> O
 
 def outcome(saved: Sequence[Saved], faces: Stimuli, args: Namespace) -> Outcome:
     where = saved[0].image if len(saved) == 1 else args.output
-    lines = [f"Wrote {counted(len(saved), 'picture')} with landmarks and settings to {where}."]
+    beside = "landmarks and settings" if saved[0].landmarks else "settings"
+    lines = [f"Wrote {counted(len(saved), 'picture')} with {beside} to {where}."]
     if (clipped := max(each.measured["clipped"] for each in saved)) >= 5e-5:
         most = "At most " if len(saved) > 1 else ""
         lines.append(f"{most}{clipped:.2%} of a picture's pixels were out of range and clipped.")
@@ -148,7 +200,7 @@ def outcome(saved: Sequence[Saved], faces: Stimuli, args: Namespace) -> Outcome:
     files = [
         {
             "image": str(each.image),
-            "landmarks": str(each.landmarks),
+            "landmarks": each.landmarks and str(each.landmarks),
             "settings": str(each.settings),
             **each.measured,
         }

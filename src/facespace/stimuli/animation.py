@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,8 @@ from facespace.formats.outputs import Outputs
 from facespace.parallel import map_threads
 from facespace.phrases import listing
 from facespace.stimuli.results import Stimuli, encode_settings
+
+log = logging.getLogger(__name__)
 
 FPS = 10.0
 # Pillow holds all frames while it encodes them.
@@ -42,7 +45,7 @@ def save_animation(
     path : str or path
         A `.gif`, `.webp`, `.png` or `.apng` file. Only PNG is lossless.
     fps : float
-        Frames a second.
+        Frames a second. The nearest rate that the format can hold is stored and recorded.
     overwrite : bool
         Replace files that are otherwise protected.
 
@@ -59,7 +62,9 @@ def save_animation(
     """
     path = Path(path)
     _check(frames, path, fps)
-    options = _OPTIONS[path.suffix.lower()]
+    options, rate = _OPTIONS[path.suffix.lower()], stored_rate(path, fps)
+    if abs(rate / fps - 1) > 0.01:
+        log.warning("%s cannot hold %g frames a second, so it has %.4g.", path.name, fps, rate)
     with Outputs(path.parent, overwrite=overwrite, inputs=frames.inputs) as outputs:
         pixels = map_threads(lambda face: to_uint8(face.read()), frames.recipes, "Drawing frames")
         images = [Image.fromarray(each) for each in pixels]
@@ -68,12 +73,24 @@ def save_animation(
         first, *rest = images + images[-2:0:-1]
         buffer = io.BytesIO()
         first.save(
-            buffer, save_all=True, append_images=rest, duration=1000 / fps, loop=0, **options
+            buffer,
+            save_all=True,
+            append_images=rest,
+            duration=round(1000 / rate),
+            loop=0,
+            **options,
         )
         steps = [recipe.steps for recipe in frames.recipes]
-        settings = {"facespace": __version__, "fps": fps, "frames": steps}
+        settings = {"facespace": __version__, "fps": rate, "frames": steps}
         outputs.write(f"{path.name}.json", encode_settings(settings))
         return outputs.write(path.name, buffer.getvalue())
+
+
+def stored_rate(path: StrPath, fps: float) -> float:
+    """The nearest rate that the file can hold: GIF counts in 10 ms, and the others in 1 ms."""
+    tick = 10 if Path(path).suffix.lower() == ".gif" else 1
+    shorter = tick * int(1000 / fps / tick)
+    return min(1000 / shorter, 1000 / (shorter + tick), key=lambda rate: abs(rate - fps))
 
 
 def _check(frames: Stimuli, path: Path, fps: float) -> None:

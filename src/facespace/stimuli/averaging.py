@@ -26,11 +26,12 @@ from facespace.stimuli.results import Drawn, Recipe, Stimuli, Stimulus
 
 log = logging.getLogger(__name__)
 
+MOST_TEXTURE = 3.0
 _NOT_IN_FILE_NAMES = re.compile(r'[/\\:*?"<>|\x00-\x1f]')
 _LONGEST_NAME = 60
 
 
-def average(faces: Faces, *, align: Alignment = "procrustes", texture: bool = False) -> Stimulus:
+def average(faces: Faces, *, align: Alignment = "procrustes", texture: float = 0.0) -> Stimulus:
     """Warp faces to their mean shape and average them.
 
     Memory does not grow with the number of faces.
@@ -41,8 +42,9 @@ def average(faces: Faces, *, align: Alignment = "procrustes", texture: bool = Fa
         A path, a list of paths, a `PhotoSet`, a `FaceSet`, stimuli or an array.
     align : "procrustes", "pupils" or (i, j)
         Lay shapes over each other by all points, by the pupils, or by two points counted from 0.
-    texture : bool
-        Restore the fine detail of the skin, which averaging smooths away.
+    texture : float
+        How much of the skin's fine detail to restore, which averaging smooths away: from 0 to 3.
+        1 or True makes it as strong as in the photos.
 
     Returns
     -------
@@ -61,7 +63,7 @@ def average(faces: Faces, *, align: Alignment = "procrustes", texture: bool = Fa
 
 
 def averages(
-    faces: Faces, by: str = "label", *, align: Alignment = "procrustes", texture: bool = False
+    faces: Faces, by: str = "label", *, align: Alignment = "procrustes", texture: float = 0.0
 ) -> Stimuli:
     """Make one average for each group of faces.
 
@@ -73,8 +75,9 @@ def averages(
         The table column whose values are the groups, or "label".
     align : "procrustes", "pupils" or (i, j)
         Lay shapes over each other by all points, by the pupils, or by two points counted from 0.
-    texture : bool
-        Restore the fine detail of the skin, which averaging smooths away.
+    texture : float
+        How much of the skin's fine detail to restore, which averaging smooths away: from 0 to 3.
+        1 or True makes it as strong as in the photos.
 
     Returns
     -------
@@ -133,24 +136,29 @@ def _average(
     faces: Sequence[Recipe],
     size: Size,
     align: Alignment,
-    texture: bool,
+    texture: float,
     group: dict[str, str] | None = None,
 ) -> Recipe:
+    if not 0 <= texture <= MOST_TEXTURE:
+        raise FacespaceError(
+            f"A texture of {texture:.0%} is outside the limit of 0 to {MOST_TEXTURE:.0%}. For half "
+            "the detail of the photos, give 0.5, or 50% on the command line."
+        )
     landmarks = faces[0].landmarks.moved(mean_shape(faces, size, align))
     step = {
         "step": "average",
         "group": group,
         "count": len(faces),
         "align": align,
-        "texture": texture,
+        "texture": float(texture),
         "faces": [face.steps for face in faces],
     }
     draw = partial(_draw, faces, landmarks.points, size, texture)
     return Recipe(name, landmarks, size, draw, (step,), group or {})
 
 
-def _draw(faces: Sequence[Recipe], shape: Floats, size: Size, texture: bool) -> Drawn:
-    warper, blend = warper_to(shape, size), Blend(size, texture=texture)
+def _draw(faces: Sequence[Recipe], shape: Floats, size: Size, texture: float) -> Drawn:
+    warper, blend = warper_to(shape, size), Blend(size, texture=texture > 0)
     shape = warper.mesh.mean_shape
 
     def in_mean_shape(face: Recipe) -> tuple[Pixels, Floats]:
@@ -159,7 +167,7 @@ def _draw(faces: Sequence[Recipe], shape: Floats, size: Size, texture: bool) -> 
 
     for image, weight in map_threads(in_mean_shape, faces, "Averaging"):
         blend.add(image, weight)
-    return Drawn(blend.textured_mean(face_mask(shape, size)) if texture else blend.mean())
+    return Drawn(blend.textured_mean(texture * face_mask(shape, size)) if texture else blend.mean())
 
 
 def _file_names(values: Sequence[str]) -> list[str]:

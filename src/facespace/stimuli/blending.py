@@ -8,6 +8,7 @@ import numpy as np
 from facespace.arrays import Floats, Pixels, Points, Size
 from facespace.formats.images import with_color
 from facespace.landmarks.masks import face_mask
+from facespace.landmarks.regions import Region
 
 # In pixels: the blurs that split off the three finest bands, where blending loses most.
 _BAND_BLURS = (0.8, 1.6, 3.2)
@@ -16,6 +17,7 @@ _POOLING = 4
 _MOST_GAIN = 6.0
 # Wider than the edge of a cut-out, since this one must not be seen.
 _INNER_FEATHER = 0.05
+_PART_FEATHER = 0.025
 
 
 class Blend:
@@ -44,7 +46,8 @@ class Blend:
     def textured_mean(self, mask: Floats) -> Floats:
         """The mean, with each fine band inside the mask as strong as in the images on average.
 
-        Only lightness is restored: amplifying what is left of the color detail gives speckle.
+        A mask of 0.5 adds half as much. Only lightness is restored: amplifying what is left of the
+        color detail gives speckle.
         """
         mean = self.mean()
         added = np.zeros_like(self._weight)
@@ -58,6 +61,12 @@ class Blend:
 def inner_mask(points: Points, size: Size) -> Floats:
     """A mask that fades out within the face, for changes that should leave no edge."""
     return face_mask(points, size, shrink=_INNER_FEATHER / 2, feather=_INNER_FEATHER)
+
+
+def region_mask(region: Region, points: Points, size: Size) -> Floats:
+    """The same for a region."""
+    feather = _INNER_FEATHER if region.ends_within_face else _PART_FEATHER
+    return region.mask(points, size, shrink=feather / 2, feather=feather)
 
 
 def per_channel(values: Floats, image: Pixels) -> Pixels:

@@ -1,4 +1,4 @@
-"""Give a set of faces one position, one crop and one size."""
+"""Give a set of faces one position, one crop and one size, perhaps mirrored or in gray."""
 
 from __future__ import annotations
 
@@ -7,10 +7,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from facespace.arrays import Floats, Points, Size
+from facespace.arrays import Floats, Indices, Points, Size
 from facespace.errors import FacespaceError
 from facespace.faces.inputs import Faces
 from facespace.faces.preparation import parse_size
+from facespace.formats.images import with_color
 from facespace.imaging import similarity
 from facespace.imaging.resample import warp_affine
 from facespace.landmarks.masks import face_outline
@@ -26,6 +27,8 @@ def reframe(
     align: Alignment | None = None,
     crop: float | None = None,
     size: str | Size | None = None,
+    mirror: bool = False,
+    gray: bool = False,
 ) -> Stimuli:
     """Move, crop and resize faces in one resampling, without distortion.
 
@@ -40,6 +43,11 @@ def reframe(
         their extent.
     size : (width, height), optional
         The size of the pictures. One of other proportions is widened, not cut.
+    mirror : bool
+        Flip the pictures. Left and right landmarks swap their numbers, so the result can be
+        blended with faces that are not flipped.
+    gray : bool
+        Drop the color.
 
     Returns
     -------
@@ -54,8 +62,20 @@ def reframe(
     """
     opened = as_stimuli(faces)
     recipes = opened.recipes
-    if align is None and crop is None and size is None:
-        return opened
+    if not (align is None and crop is None and size is None):
+        recipes = _placed(recipes, align, crop, size)
+    if mirror:
+        twins = opened.scheme.twins
+        recipes = [_mirrored(recipe, twins) for recipe in recipes]
+    return opened.holding(map(_in_gray, recipes) if gray else recipes)
+
+
+def _placed(
+    recipes: Sequence[Recipe],
+    align: Alignment | None,
+    crop: float | None,
+    size: str | Size | None,
+) -> list[Recipe]:
     poses: list[Floats] = [np.eye(2, 3)] * len(recipes)
     frames = [recipe.size for recipe in recipes]
     if align is not None:
@@ -80,7 +100,31 @@ def reframe(
         }
         matrix = similarity.compose(fitting(corner, box, final), pose)
         results.append(moved(recipe, matrix, final, step))
-    return opened.holding(results)
+    return results
+
+
+def mirrored_points(points: Points, twins: Indices, width: int) -> Points:
+    """The landmarks of the flipped image: a left eye's points become the right eye's."""
+    return (width - 1, 0) + points[twins] * (-1, 1)
+
+
+def _mirrored(face: Recipe, twins: Indices) -> Recipe:
+    def draw() -> Drawn:
+        image, measures = face.draw()
+        return Drawn(np.ascontiguousarray(image[:, ::-1]), measures)
+
+    return face.then({"step": "mirror"}, draw, mirrored_points(face.points, twins, face.size[0]))
+
+
+def _in_gray(face: Recipe) -> Recipe:
+    def draw() -> Drawn:
+        image, measures = face.draw()
+        if image.ndim == 2 or image.shape[2] == 2:
+            return Drawn(image, measures)
+        gray = with_color(image[..., :3].astype(np.float32), False)
+        return Drawn(np.dstack([gray, image[..., 3]]) if image.shape[2] == 4 else gray)
+
+    return face.then({"step": "gray"}, draw)
 
 
 def moved(face: Recipe, matrix: Floats, size: Size, step: Settings) -> Recipe:

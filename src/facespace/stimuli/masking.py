@@ -1,4 +1,4 @@
-"""Hide everything outside the face, and give a set of faces one luminance."""
+"""Hide everything outside the face or a region, and give a set of faces one luminance."""
 
 from __future__ import annotations
 
@@ -12,7 +12,8 @@ from facespace.arrays import Floats, Pixels, to_uint8
 from facespace.errors import FacespaceError
 from facespace.faces.inputs import Faces
 from facespace.formats.images import with_color
-from facespace.landmarks.masks import FEATHER, SHRINK, face_mask
+from facespace.landmarks.masks import FEATHER, SHRINK
+from facespace.landmarks.regions import Region, RegionNames
 from facespace.parallel import map_threads
 from facespace.stimuli.blending import per_channel
 from facespace.stimuli.inputs import as_stimuli
@@ -34,8 +35,10 @@ def mask(
     luminance: float | Literal["equal"] | None = None,
     shrink: float = SHRINK,
     feather: float = FEATHER,
+    region: RegionNames = "face",
+    invert: bool = False,
 ) -> Stimuli:
-    """Hide everything outside the face.
+    """Hide everything outside the face, or outside some parts of the head.
 
     Parameters
     ----------
@@ -48,6 +51,10 @@ def mask(
     shrink, feather : float
         The outline is drawn in by `shrink`, and fades over `feather` to either side. Both are
         shares of the face's size.
+    region : str or list of str
+        What to show: any of face, head, neck, ears, eyes, brows, nose, mouth, upper, lower, oval.
+    invert : bool
+        Hide the region, and show all the rest.
 
     Returns
     -------
@@ -75,19 +82,21 @@ def mask(
         "luminance": luminance,
     }
     opened = as_stimuli(faces)
+    shown = Region.named(region, invert, opened.scheme)
+    step |= shown.settings
 
     def own_luminance(face: Recipe) -> float:
-        return mean_luminance(face.read(), _weights(face, step))
+        return mean_luminance(face.read(), _weights(face, shown, step))
 
     if luminance == "equal":
         measured = map_threads(own_luminance, opened.recipes, "Measuring luminance")
         step["luminance"] = sum(measured) / len(opened)
-    return opened.holding(_masked(face, step) for face in opened.recipes)
+    return opened.holding(_masked(face, shown, step) for face in opened.recipes)
 
 
-def _masked(face: Recipe, step: Settings) -> Recipe:
+def _masked(face: Recipe, shown: Region, step: Settings) -> Recipe:
     def draw() -> Drawn:
-        image, weights, target = face.read(), _weights(face, step), step["luminance"]
+        image, weights, target = face.read(), _weights(face, shown, step), step["luminance"]
         if target:
             image = with_luminance(image, weights, target)
         reached = mean_luminance(to_uint8(image), weights)
@@ -98,11 +107,12 @@ def _masked(face: Recipe, step: Settings) -> Recipe:
     return face.then(step, draw)
 
 
-def _weights(face: Recipe, step: Settings) -> Floats:
-    weights = face_mask(face.points, face.size, shrink=step["shrink"], feather=step["feather"])
+def _weights(face: Recipe, shown: Region, step: Settings) -> Floats:
+    weights = shown.mask(face.points, face.size, shrink=step["shrink"], feather=step["feather"])
     if not weights.any():
         raise FacespaceError(
-            f"The landmarks of {face.name} lie outside its image. Check that they belong to it."
+            f"Nothing of {face.name} is left to show: the region lies outside its image, or has "
+            "shrunk away. Check that the landmarks belong to it, or give a smaller --shrink."
         )
     return weights
 

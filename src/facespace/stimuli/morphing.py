@@ -3,23 +3,30 @@
 from __future__ import annotations
 
 import logging
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Literal
 
+import cv2
 import numpy as np
 
-from facespace.arrays import Points
+from facespace.arrays import Floats, Pixels
 from facespace.errors import FacespaceError
 from facespace.faces.inputs import Faces
 from facespace.formats.images import with_color
 from facespace.imaging.warp import Warper
 from facespace.landmarks.masks import face_mask
+from facespace.landmarks.regions import Region, RegionNames, chosen_region
+from facespace.landmarks.skin import skin_matte
 from facespace.phrases import listing
 from facespace.stimuli.alignment import Alignment, fit
-from facespace.stimuli.blending import Blend
+from facespace.stimuli.blending import Blend, inner_mask, per_channel, region_mask
 from facespace.stimuli.framing import moved
 from facespace.stimuli.inputs import completed, open_stimuli
-from facespace.stimuli.reshaping import check_folds, reshape, warper_between
+from facespace.stimuli.recoloring import changed, color_change, tone_of, toned
+from facespace.stimuli.reshaping import Movement, reshape, warper_between
 from facespace.stimuli.results import Drawn, Recipe, Stimuli
+from facespace.stimuli.transforming import MOST_AMOUNT
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +41,11 @@ def morph(
     *,
     align: Alignment | None = None,
     match_contrast: bool = False,
+    only: Literal["shape", "color"] | None = None,
+    span: tuple[float, float] = (0.0, 1.0),
+    region: RegionNames | None = None,
+    invert: bool = False,
+    match_skin: bool = False,
 ) -> Stimuli:
     """Blend one face into another in even steps.
 
@@ -41,18 +53,31 @@ def morph(
     ----------
     first, second : faces
         One face each.
-    steps : int
-        The number of pictures, with both ends.
+    steps : int, from 2 to 1001
+        The number of pictures, with both ends. It may be 1 if both ends of `span` are the same.
     align : "procrustes", "pupils" or (i, j), optional
-        Lay shapes over each other by all points, by the pupils, or by two points counted from 0.
-        The second face is then first laid over the first, as it is if their sizes differ.
+        Lay the second face over the first. This is always done if the photos differ in size, and
+        for a region.
     match_contrast : bool
         Keep the middle steps from looking smoother than the ends.
+    only : "shape" or "color", optional
+        Morph this alone. The other stays that of the first face.
+    span : (float, float)
+        Where the first and the last picture lie. 0 is the first face and 1 the second, so
+        (-0.5, 1.5) goes beyond both.
+    region : str or list of str, optional
+        Morph only these: face, head, neck, ears, eyes, brows, nose, mouth, upper, lower, oval.
+        The rest stays that of the first face.
+    invert : bool
+        Morph all but the region.
+    match_skin : bool
+        Give all the skin one tone, so that the region's edge does not show. If the region holds
+        the whole face, ears and neck follow it. A smaller one takes the first face's tone.
 
     Returns
     -------
     Stimuli
-        The steps. The first and the last are the two faces themselves.
+        The steps, each made when it is asked for.
 
     Notes
     -----
@@ -61,42 +86,74 @@ def morph(
 
     Examples
     --------
-    >>> faces = fs.sample()[0:40:10]
-    >>> len(fs.morph(faces[0], faces[1], steps=5))
-    5
+    >>> faces = fs.sample()
+    >>> frames = fs.morph(faces[0], faces[10], 5, only="shape", span=(-0.5, 1.5))
+    >>> [frame.steps[-1]["share"] for frame in frames]
+    [-0.5, 0.0, 0.5, 1.0, 1.5]
     """
-    if not 2 <= steps <= MOST_STEPS:
-        raise FacespaceError(
-            f"A morph cannot have {steps} steps. Give 2 to {MOST_STEPS}; both ends count."
-        )
+    shares = _shares(steps, span)
+    _check_options(only, match_contrast, match_skin, region)
     sets = completed(_single(first), _single(second))
+    part = chosen_region(region, invert, sets[0].scheme)
     start, end = (each[0].recipe() for each in sets)
     if align is None and start.size != end.size:
         log.info("%s differs in size from %s, and is laid over it.", end.name, start.name)
+    if align is None and (start.size != end.size or part):
         align = "procrustes"
     if align is not None:
         matrix = fit(end.points, start.points, align)
         end = moved(end, matrix, start.size, {"step": "reframe", "align": align})
         end = end.make().recipe()
-    warper = warper_between(end.points, start.points, start.size)
-    folded = check_folds(f"{start.name} to {end.name}", warper.mesh, start.points, end.points)
+    ends = (0.0, 0.0) if only == "color" else (shares[0], shares[-1])
+    movement = Movement(start.points, end.points, start.size, part, max(map(abs, ends)))
+    pair = _Pair(start, end, movement, part, match_contrast, match_skin)
+    settings = {
+        "steps": steps,
+        "match_contrast": match_contrast,
+        **(part.settings | {"match_skin": match_skin} if part else {}),
+        "folded": movement.folded(f"{start.name} to {end.name}", *ends),
+        "first": start.steps,
+        "second": end.steps,
+    }
 
     def frame(index: int, share: float) -> Recipe:
-        step = {
-            "step": "morph",
-            "share": share,
-            "steps": steps,
-            "match_contrast": match_contrast,
-            "folded": folded,
-            "first": start.steps,
-            "second": end.steps,
-        }
-        landmarks = start.landmarks.moved((1 - share) * start.points + share * end.points)
-        draw = partial(_draw, start, end, share, landmarks.points, warper, match_contrast)
+        shape, color = (0.0 if only == other else share for other in ("color", "shape"))
+        step = {"step": "morph", "share": share, "shape": shape, "color": color, **settings}
         name = f"morph_{index:0{max(2, len(str(steps - 1)))}}.png"
-        return Recipe(name, landmarks, start.size, draw, (step,))
+        landmarks = start.landmarks.moved(movement.points(shape))
+        return Recipe(name, landmarks, start.size, partial(pair.draw, shape, color), (step,))
 
-    return sets[0].holding(map(frame, range(steps), np.linspace(0, 1, steps).tolist()), sets[1])
+    return sets[0].holding(map(frame, range(steps), shares), sets[1])
+
+
+def _shares(steps: int, span: tuple[float, float]) -> list[float]:
+    if np.shape(span) != (2,) or not np.abs(span).max() <= MOST_AMOUNT:
+        raise FacespaceError(
+            f"A morph cannot run over {span}. Give its two ends as shares up to {MOST_AMOUNT:g} "
+            "either way: -0.5 and 1.5, or -50%,150% on the command line."
+        )
+    if not (1 if span[0] == span[1] else 2) <= steps <= MOST_STEPS:
+        raise FacespaceError(
+            f"A morph cannot have {steps} steps. Give 2 to {MOST_STEPS}; both ends count."
+        )
+    # Rounded, so that a step that is meant to be one of the two faces is exactly that.
+    return (np.linspace(*span, steps).round(12) + 0.0).tolist()
+
+
+def _check_options(
+    only: str | None, match_contrast: bool, match_skin: bool, region: RegionNames | None
+) -> None:
+    if only not in (None, "shape", "color"):
+        raise FacespaceError(f"A morph cannot be of {only!r} only. Choose shape or color.")
+    if only == "shape" and (match_contrast or match_skin):
+        raise FacespaceError(
+            "A morph of shape alone blends no colors, so --match-contrast and --match-skin have "
+            "nothing to do. Leave them out."
+        )
+    if match_skin and region is None:
+        raise FacespaceError(
+            "--match-skin is for the skin outside a region. Name one, as in --region face."
+        )
 
 
 def _single(face: Faces) -> Stimuli:
@@ -109,16 +166,63 @@ def _single(face: Faces) -> Stimuli:
     return opened
 
 
-def _draw(
-    start: Recipe, end: Recipe, share: float, shape: Points, warper: Warper, match_contrast: bool
-) -> Drawn:
-    images = start.read(), end.read()
-    if share in (0, 1):
+@dataclass(frozen=True)
+class _Pair:
+    """The two faces of a morph, with what all its steps share."""
+
+    start: Recipe
+    end: Recipe
+    movement: Movement
+    region: Region | None
+    match_contrast: bool
+    match_skin: bool
+
+    @cached_property
+    def images(self) -> list[Floats]:
+        images = self.start.read(), self.end.read()
         color = any(image.ndim == 3 for image in images)
-        return Drawn(with_color(images[int(share)], color))
-    blend = Blend(start.size, texture=match_contrast)
-    for face, image, weight in zip((start, end), images, (1 - share, share), strict=True):
-        blend.add(reshape(image.astype(np.float32), face.points, shape, warper), weight)
-    if match_contrast:
-        return Drawn(blend.textured_mean(face_mask(shape, start.size)))
-    return Drawn(blend.mean())
+        return [with_color(image, color).astype(np.float32, copy=False) for image in images]
+
+    @cached_property
+    def warper(self) -> Warper:
+        """For the second face, all of which moves."""
+        return warper_between(self.end.points, self.start.points, self.start.size)
+
+    @cached_property
+    def tone_changes(self) -> list[Floats]:
+        """For each face, the change from its tone to the other's, wherever it shows skin."""
+        pairs = list(zip((self.start, self.end), self.images, strict=True))
+        first, second = (
+            tone_of(image, inner_mask(face.points, face.size)) for face, image in pairs
+        )
+        change = color_change(first[None, None], second[None, None], "ratio")
+        return [
+            toned(skin_matte(image, face.points), sign * change)
+            for sign, (face, image) in zip((1, -1), pairs, strict=True)
+        ]
+
+    def draw(self, shape: float, color: float) -> Drawn:
+        """The picture with these shares of the second face's shape and color."""
+        first, second = self.images
+        if shape == color == 1 and self.region is None:
+            return Drawn(second.copy())
+        own, points = self.movement.warp(first, shape), self.movement.points(shape)
+        if color == 0:
+            return Drawn(own)
+        if self.match_skin and self.region and not self.region.holds_face:
+            second = changed(second, self.tone_changes[1], "ratio")
+        other = reshape(second, self.end.points, points, self.warper)
+        image: Pixels
+        if self.match_contrast:
+            blend = Blend(self.start.size, texture=True)
+            blend.add(own, 1 - color)
+            blend.add(other, color)
+            image = blend.textured_mean(face_mask(points, self.start.size))
+        else:
+            image = cv2.addWeighted(own, 1 - color, other, color, 0, dst=other)
+        if self.region is None:
+            return Drawn(image)
+        if self.match_skin and self.region.holds_face:
+            own = self.movement.warp(changed(first, color * self.tone_changes[0], "ratio"), shape)
+        weights = per_channel(region_mask(self.region, points, self.start.size), image)
+        return Drawn(own + weights * (image - own))

@@ -1,14 +1,18 @@
 """Warp a photo for a stimulus: sharp, without aliasing, and knowing which pixels are invented."""
 
 import logging
+from dataclasses import replace
 
 import numpy as np
 
 from facespace.arrays import Floats, Pixels, Points, Size
 from facespace.imaging import similarity
-from facespace.imaging.mesh import Mesh, build_mesh
+from facespace.imaging.mesh import build_mesh
 from facespace.imaging.resample import LEAST_PLAIN_SCALE, warp_affine
 from facespace.imaging.warp import Warper
+from facespace.landmarks.masks import convex_hull, face_outline, face_size
+from facespace.landmarks.regions import Region
+from facespace.linear.neighbors import squared_distances
 from facespace.stimuli.alignment import aligned, fitting
 
 log = logging.getLogger(__name__)
@@ -19,6 +23,67 @@ _VISIBLE_FOLDS = 0.001
 _FADE = 0.03
 # Invented pixels count only where no photo has real ones.
 _INVENTED_WEIGHT = 1e-5
+# Shares of the face's size: the spacing of the points that hold a picture still outside a region,
+# and how far they keep from the landmarks, beyond the room that those need to move.
+_ANCHOR_SPACING, _ANCHOR_ROOM = 0.06, 0.03
+
+
+class Movement:
+    """The way from a face's landmarks to a goal. With a region, all else stays where it is."""
+
+    def __init__(
+        self, points: Points, goal: Points, size: Size, region: Region | None, most: float = 1.0
+    ) -> None:
+        """`most` is the largest share of the way that will be gone, in either direction."""
+        self._points, self._step, self._anchors = points, goal - points, points[:0]
+        if region is not None:
+            self._step *= region.shares(points, points)[:, None]
+        if region is None or region.invert:
+            self.warper = warper_between(self.points(1), points, size)
+        else:
+            self._anchors = _anchors(points, most * self._step, region)
+            self.warper = Warper(
+                replace(build_mesh(self._anchored(0.5), size), pinned=True), cubic=True
+            )
+
+    def points(self, share: float) -> Points:
+        """The landmarks after this share of the way."""
+        return self._points + share * self._step
+
+    def warp(self, image: Pixels, share: float) -> Pixels:
+        return reshape(image, self._anchored(0), self._anchored(share), self.warper)
+
+    def folded(self, name: str, *shares: float) -> float:
+        """The most of the face that folds over at any of the shares, with a note if it shows."""
+        folded = max(self.warper.mesh.folded_share(self._anchored(each)) for each in (0, *shares))
+        if len(self._anchors):
+            # The mesh counts its anchors as part of the face.
+            folded *= (
+                face_size(convex_hull(self._anchored(0))) / face_size(convex_hull(self._points))
+            ) ** 2
+        if folded > _VISIBLE_FOLDS:
+            log.warning(
+                "%s: %.1f%% of the face folds over and may look creased. Check its landmarks, or "
+                "use a smaller amount.",
+                name,
+                100 * folded,
+            )
+        return folded
+
+    def _anchored(self, share: float) -> Points:
+        return np.concatenate([self.points(share), self._anchors])
+
+
+def _anchors(points: Points, step: Points, region: Region) -> Points:
+    """A grid of points around the region, which leaves it room to move."""
+    size = face_size(face_outline(points))
+    low, high = points.min(axis=0) - 0.3 * size, points.max(axis=0) + 0.3 * size
+    counts = np.minimum((high - low) / (_ANCHOR_SPACING * size), 40).astype(int) + 2
+    grid = np.dstack(np.meshgrid(*map(np.linspace, low, high, counts))).reshape(-1, 2)
+    lengths = np.linalg.norm(step, axis=1)
+    room = _ANCHOR_ROOM * size + 1.7 * lengths
+    grid = grid[(squared_distances(grid, points) > room**2).all(axis=1)]
+    return grid[region.shares(points, grid) == 0]
 
 
 def warper_between(source: Points, target: Points, size: Size) -> Warper:
@@ -58,16 +123,3 @@ def coverage(own_size: Size, source: Points, target: Points, warper: Warper) -> 
     weight += 0.5
     weight /= _FADE * min(own_size)
     return weight.clip(_INVENTED_WEIGHT, 1, out=weight)
-
-
-def check_folds(name: str, mesh: Mesh, *shapes: Points) -> float:
-    """The share of the face that a warp between the shapes folds over, with a note if it shows."""
-    share = max(mesh.folded_share(shape) for shape in shapes)
-    if share > _VISIBLE_FOLDS:
-        log.warning(
-            "%s: %.1f%% of the face folds over and may look creased. Check its landmarks, or use "
-            "a smaller amount.",
-            name,
-            100 * share,
-        )
-    return share

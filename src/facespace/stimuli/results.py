@@ -65,6 +65,10 @@ class Recipe:
         landmarks = self.landmarks if points is None else self.landmarks.moved(points)
         return replace(self, landmarks=landmarks, draw=draw, steps=(*self.steps, step))
 
+    def __reduce__(self) -> tuple[Callable[[Stimulus], Recipe], tuple[Stimulus]]:
+        """A pickle holds the finished picture: it needs no file, and holds no other face."""
+        return Stimulus.recipe, (self.make(),)
+
     def make(self, inputs: Sequence[Path] = ()) -> Stimulus:
         image, measures = self.draw()
         return Stimulus(self.name, image, self.landmarks, self.steps, measures, self.row, inputs)
@@ -153,10 +157,10 @@ class Stimulus:
 
 
 class Saved(NamedTuple):
-    """The three files of one stimulus, and what was measured on it."""
+    """The files of one stimulus, and what was measured on it. Eigenfaces make no landmarks."""
 
     image: Path
-    landmarks: Path
+    landmarks: Path | None
     settings: Path
     measured: dict[str, float]
 
@@ -206,7 +210,8 @@ class Stimuli(Sequence[Stimulus]):
 
         def photo(face: Recipe) -> Photo:
             image = StackImage(Stack([to_uint8(face.read())]), 0)
-            return Photo(face.name, image, face.row.get("label", ""), "", face.row, face.landmarks)
+            landmarks = face.landmarks if len(face.points) else None
+            return Photo(face.name, image, face.row.get("label", ""), "", face.row, landmarks)
 
         photos = map_threads(photo, self.recipes)
         return PhotoSet(photos, origin="the stimuli", other_files=self.inputs, skipped=self.skipped)
@@ -262,14 +267,15 @@ class Stimuli(Sequence[Stimulus]):
             encoded = map_threads(encode, self.recipes, "Writing pictures")
             for (png, settings), recipe in zip(encoded, self.recipes, strict=True):
                 name = mirrored(recipe.name, ".png")
-                own = PurePosixPath(name).name
-                suffix, points = encode_landmarks(recipe.landmarks, own, recipe.size)
-                files = (
-                    outputs.write(name, png),
-                    outputs.write(mirrored(name, suffix), points, protected=True),
-                    outputs.write(mirrored(name, ".json"), encode_settings(settings)),
-                )
-                saved.append(Saved(*files, settings["measured"]))
+                image, points = outputs.write(name, png), None
+                if len(recipe.points):
+                    own = PurePosixPath(name).name
+                    suffix, text = encode_landmarks(recipe.landmarks, own, recipe.size)
+                    # A model's faces can be made again, so only edited files of them are kept.
+                    protected = not recipe.steps or recipe.steps[0]["step"] != "synthesize"
+                    points = outputs.write(mirrored(name, suffix), text, protected=protected)
+                written = outputs.write(mirrored(name, ".json"), encode_settings(settings))
+                saved.append(Saved(image, points, written, settings["measured"]))
         return saved
 
     def __repr__(self) -> str:

@@ -10,6 +10,7 @@ from facespace.faces.inputs import Faces
 from facespace.imaging import similarity
 from facespace.landmarks.scheme import scheme_of
 from facespace.stimuli.blending import Blend, inner_mask, per_channel
+from facespace.stimuli.framing import mirrored_points
 from facespace.stimuli.inputs import as_stimuli
 from facespace.stimuli.reshaping import coverage, reshape, reshape_in_float, warper_between
 from facespace.stimuli.results import Drawn, Recipe, Settings, Stimuli
@@ -68,7 +69,7 @@ def _symmetrized(face: Recipe, twins: Indices, step: Settings) -> Recipe:
         if not step["color"]:
             return Drawn(own)
         if step["in_place"]:
-            mirrored = _mirrored(face.points, twins, face.size[0])
+            mirrored = mirrored_points(face.points, twins, face.size[0])
             other = reshape_in_float(image[:, ::-1], mirrored, target, face.size)
             return Drawn(own + (other - own) * per_channel(inner_mask(target, face.size) / 2, own))
         weight, blend = coverage(face.size, face.points, target, warper), Blend(face.size)
@@ -79,20 +80,14 @@ def _symmetrized(face: Recipe, twins: Indices, step: Settings) -> Recipe:
     return face.then(step, draw, target)
 
 
-def _mirrored(points: Points, twins: Indices, width: int) -> Points:
-    """The landmarks of the flipped image: a left eye's points become the right eye's."""
-    return (width - 1, 0) + points[twins] * (-1, 1)
-
-
 def _symmetric_shape(points: Points, twins: Indices, width: int) -> Points:
     """The mean of a shape and its mirror image, once it is upright and on the middle column."""
-    (cosine, _), (sine, _) = similarity.fit_similarity(points, _mirrored(points, twins, width))[
-        :, :2
-    ]
+    mirror = mirrored_points(points, twins, width)
+    cosine, sine = similarity.fit_similarity(points, mirror)[:, 0]
     half = np.arctan2(sine, cosine) / 2
     center = points.mean(axis=0)
     upright = np.array(
         [[np.cos(half), -np.sin(half), (width - 1) / 2], [np.sin(half), np.cos(half), center[1]]]
     )
     centered = similarity.apply(upright, points - center)
-    return (centered + _mirrored(centered, twins, width)) / 2
+    return (centered + mirrored_points(centered, twins, width)) / 2

@@ -9,6 +9,7 @@ from operator import add
 
 from facespace.cli import options, stimulus_options
 from facespace.cli.outcome import Outcome
+from facespace.errors import FacespaceError
 from facespace.stimuli.averaging import groups
 from facespace.stimuli.results import Stimuli
 from facespace.stimuli.transforming import AMOUNT, caricature
@@ -36,16 +37,22 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Outcome:
-    faces = stimulus_options.open_faces(args)
+    amounts = stimulus_options.chosen_amounts(args, with_color=False)
+    if args.average is not None and args.by is not None:
+        raise FacespaceError("--average and --by each say which average to use. Give one of them.")
+    faces = stimulus_options.open_grouped(args)
     pairs = _with_averages(faces, args)
-    settings = {"align": args.align, "whole_image": args.whole_image}
+    settings = {
+        "align": args.align,
+        "whole_image": args.whole_image,
+        "color_method": args.color_method,
+    }
 
     def make(shape: float, color: float) -> Stimuli:
         parts = (caricature(*pair, shape=shape, color=color, **settings) for pair in pairs)
         return reduce(add, parts)
 
-    shapes = args.shape or args.amount or [AMOUNT]
-    pictures = stimulus_options.at_each_amount(make, shapes, args.color or [0.0])
+    pictures = stimulus_options.at_each_amount(make, *amounts)
     return stimulus_options.write(stimulus_options.framed(pictures, args), args)
 
 

@@ -1,4 +1,4 @@
-"""Hide everything outside the face, behind a color or transparency.
+"""Hide everything outside the face, or outside some of its parts, behind a color or transparency.
 
 The luminance that each face has inside its mask is measured in linear light and reported.
 """
@@ -13,6 +13,7 @@ from facespace.stimuli.masking import BACKGROUND, mask
 EXAMPLE = """
 facespace mask photos/ --background transparent -o cutouts
 facespace mask photos/ --align procrustes --crop --equal-luminance -o stimuli
+facespace mask photos/ --region eyes --invert --background black -o no_eyes
 """
 
 
@@ -25,6 +26,7 @@ def configure(parser: ArgumentParser) -> None:
         metavar="COLOR",
         help=f"transparent, a name, or a code such as '#fafafa' (default: {BACKGROUND})",
     )
+    stimulus_options.add_region(parser, "show", "face")
     light = parser.add_mutually_exclusive_group()
     light.add_argument(
         "--equal-luminance",
@@ -52,12 +54,14 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Outcome:
-    faces = stimulus_options.framed(stimulus_options.open_faces(args), args, args.align)
+    faces = stimulus_options.framed(stimulus_options.open_grouped(args), args, args.align)
     pictures = mask(
         faces,
         background=args.background,
         luminance=args.luminance,
         shrink=args.shrink,
         feather=args.feather,
+        region=args.region or "face",
+        invert=args.invert,
     )
     return stimulus_options.write(pictures, args)

@@ -1,9 +1,9 @@
 """Blend one face into another in even steps, as PNG files or as an animation.
 
-The first and last steps are the two photos themselves.
+By default the first and last steps are the two photos themselves.
 """
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 from facespace.cli import options, stimulus_options
 from facespace.cli.outcome import Outcome
@@ -16,7 +16,16 @@ from facespace.stimuli.morphing import STEPS, morph
 EXAMPLE = """
 facespace morph anna.jpg ben.jpg --steps 7 -o continuum
 facespace morph anna.jpg ben.jpg --size 400x400 -o morph.gif
+facespace morph anna.jpg ben.jpg --region face --match-skin -o annas_hair
+facespace morph anna.jpg ben.jpg --only shape --range -50%,150% -o beyond
 """
+
+
+def _range(text: str) -> tuple[float, float]:
+    match stimulus_options.amounts(text):
+        case [first, last]:
+            return first, last
+    raise ArgumentTypeError(f"{text!r} is not two amounts such as -50%,150%")
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -33,12 +42,23 @@ def configure(parser: ArgumentParser) -> None:
         help=f"the number of pictures, with both ends (default: {STEPS})",
     )
     parser.add_argument(
+        "--range",
+        type=_range,
+        default=(0.0, 1.0),
+        metavar="FROM,TO",
+        help="where the steps run; -50%%,150%% goes beyond both faces (default: 0,100%%)",
+    )
+    parser.add_argument("--only", choices=("shape", "color"), help="the other stays that of A")
+    stimulus_options.add_region(parser, "morph")
+    parser.add_argument(
+        "--match-skin", action="store_true", help="give the skin in and around a region one tone"
+    )
+    parser.add_argument(
         "--match-contrast", action="store_true", help="keep the middle steps as crisp as the ends"
     )
     parser.add_argument(
         "--fps",
         type=float,
-        default=animation.FPS,
         help=f"an animation's frames a second (default: {animation.FPS:g})",
     )
     parser.add_argument(
@@ -56,18 +76,36 @@ def run(args: Namespace) -> Outcome:
     if suffix in {*IMAGE_SUFFIXES, ".mp4", ".mov", ".avi", ".webm"} - {*animation.SUFFIXES}:
         kinds = ", ".join(animation.SUFFIXES)
         raise FacespaceError(f"Cannot write {args.output}. Give a folder, or one of {kinds}.")
+    if args.fps is not None and suffix not in animation.SUFFIXES:
+        raise FacespaceError(
+            f"--fps is for an animation, and {args.output} is a folder. Leave it out, or give a "
+            "file such as morph.gif."
+        )
     landmarks = args.landmarks or [None]
     if len(landmarks) > 2:
         raise FacespaceError("--landmarks was given more than twice. Give it once for each photo.")
     first = open_photos(args.first, landmarks=landmarks[0])
     second = open_photos(args.second, landmarks=landmarks[-1])
-    frames = morph(first, second, args.steps, align=args.align, match_contrast=args.match_contrast)
+    frames = morph(
+        first,
+        second,
+        args.steps,
+        align=args.align,
+        match_contrast=args.match_contrast,
+        only=args.only,
+        span=args.range,
+        region=args.region,
+        invert=args.invert,
+        match_skin=args.match_skin,
+    )
     frames = stimulus_options.framed(frames, args)
     if suffix not in animation.SUFFIXES:
         # Steps left from a longer run would pass for part of this one.
         return stimulus_options.write(frames, args, retiring=["morph_*"])
-    animation.save_animation(frames, args.output, fps=args.fps, overwrite=args.overwrite)
+    fps = animation.FPS if args.fps is None else args.fps
+    animation.save_animation(frames, args.output, fps=fps, overwrite=args.overwrite)
+    rate = animation.stored_rate(args.output, fps)
     return Outcome(
-        f"Wrote an animation of {len(frames)} steps to {args.output}.",
-        {"output": args.output, "count": len(frames)},
+        f"Wrote an animation of {len(frames)} steps, {rate:.4g} a second, to {args.output}.",
+        {"output": args.output, "count": len(frames), "fps": rate},
     )

@@ -28,7 +28,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Outcome:
-    faces = stimulus_options.open_faces(args)
+    faces = stimulus_options.open_grouped(args)
     shape, color = args.only != "color", args.only != "shape"
     pictures = symmetrize(faces, shape=shape, color=color, in_place=args.in_place)
     return stimulus_options.write(stimulus_options.framed(pictures, args), args)

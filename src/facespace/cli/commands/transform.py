@@ -17,7 +17,8 @@ from facespace.stimuli.transforming import AMOUNT, transform
 
 EXAMPLE = """
 facespace transform photos/ --from female.png --to male.png --amount -50%,50% -o sex
-facespace transform photos/ --labels info.csv --by age --from young --to old --color 0 -o aged
+facespace transform photos/ --labels info.csv --by age --from young --to old --shape 1 -o aged
+facespace transform photos/ --from female.png --to male.png --region eyes,brows -o eyes
 facespace transform photos/ --model faces.facespace --axis shape_3 --amount -2,2 -o axis
 """
 
@@ -33,13 +34,14 @@ def configure(parser: ArgumentParser) -> None:
         "--axis", action="append", help="an axis of the model, such as shape_3 or appearance_1"
     )
     stimulus_options.add_amounts(parser, f"for shape and color alike (default: {AMOUNT:g})")
+    stimulus_options.add_region(parser, "change")
     stimulus_options.add_frame(parser)
 
 
 def run(args: Namespace) -> Outcome:
-    faces = stimulus_options.open_faces(args)
+    amounts = stimulus_options.chosen_amounts(args, with_color=True)
+    faces = stimulus_options.open_grouped(args)
     start, end = _ends(faces, args)
-    both = args.amount or [AMOUNT]
 
     def make(shape: float, color: float) -> Stimuli:
         return transform(
@@ -49,10 +51,13 @@ def run(args: Namespace) -> Outcome:
             shape=shape,
             color=color,
             align=args.align,
+            color_method=args.color_method,
             whole_image=args.whole_image,
+            region=args.region,
+            invert=args.invert,
         )
 
-    pictures = stimulus_options.at_each_amount(make, args.shape or both, args.color or both)
+    pictures = stimulus_options.at_each_amount(make, *amounts)
     return stimulus_options.write(stimulus_options.framed(pictures, args), args)
 
 
@@ -66,6 +71,8 @@ def _ends(faces: Stimuli, args: Namespace) -> list[Stimuli]:
             sets = _groups_named(faces, args.by, names)
         return [stimulus_options.averaged(each, args) for each in sets]
     if given == [False, False, True, True]:
+        if args.by is not None:
+            raise FacespaceError("--by has no effect with --model. Leave it out.")
         from facespace.models.file import load_model
         from facespace.stimuli.axis_ends import axis_ends
 

@@ -1,0 +1,68 @@
+"""Change the color of a face as one image differs from another, and all its skin with it."""
+
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from facespace.arrays import Floats, Pixels, Points
+from facespace.landmarks.skin import DARK, skin_matte
+from facespace.stimuli.blending import inner_mask, per_channel
+
+ColorMethod: TypeAlias = Literal["ratio", "difference"]
+
+# A ratio scales dark values fully, and bright ones less the nearer they are to this level. Without
+# it, highlights would burn out when dark skin is made pale.
+_CEILING = 360.0
+_TONE_SAMPLES = 200
+
+
+def color_change(start: Floats, end: Floats, method: ColorMethod) -> Floats:
+    """How `end` differs from `start` at each pixel, in a form that can be scaled and faded."""
+    return end - start if method == "difference" else _log_odds(end) - _log_odds(start)
+
+
+def changed(image: Floats, change: Floats, method: ColorMethod) -> Floats:
+    """The image under a `color_change`. Where that is 0, the pixels stay exactly as they are."""
+    if method == "difference":
+        return image + change
+    level = image.clip(0, 255) + np.float32(DARK)
+    gains, own = np.exp(change.clip(-20, 20)), _brightness(level)
+    room = _CEILING - own
+    gains *= per_channel((room + own) / (room + _brightness(level * gains)), image)
+    return image + level * (gains - 1)
+
+
+def tone_of(values: Floats, inner: Floats) -> Floats:
+    """The median of each channel over the face, whose mask is `inner`."""
+    step = max(inner.shape) // _TONE_SAMPLES + 1
+    sampled = inner[::step, ::step]
+    return np.median(values[::step, ::step][sampled >= 0.9 * sampled.max()], axis=0)
+
+
+def over_all_skin(change: Floats, image: Floats, points: Points) -> Floats:
+    """The change within the face, its median on the rest of the skin, and 0 elsewhere.
+
+    Outside the face, two averages differ mostly in hair and clothes, which must not be copied.
+    """
+    inner = inner_mask(points, image.shape[1::-1])
+    rest = skin_matte(image, points) * (1 - inner)
+    return change * per_channel(inner, image) + toned(rest, tone_of(change, inner))
+
+
+def toned(weights: Floats, tone: Floats) -> Pixels:
+    """An image of one color, or gray level, times a weight for each pixel."""
+    import cv2
+
+    return cv2.merge([weights * value for value in np.ravel(tone).tolist()])
+
+
+def _log_odds(image: Floats) -> Floats:
+    level = image.clip(0, 255) + np.float32(DARK)
+    return np.log(level / per_channel(_CEILING - _brightness(level), image))
+
+
+def _brightness(image: Floats) -> Floats:
+    """One ceiling for all channels, since one for each would change the hue of highlights."""
+    if image.ndim == 2:
+        return image
+    return (image[..., 0] + image[..., 1] + image[..., 2]) / 3

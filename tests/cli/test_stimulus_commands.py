@@ -16,7 +16,7 @@ def pixels(path):
 
 
 def files(folder):
-    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*.*"))
+    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("[!.]*.*"))
 
 
 def test_commands_chain_and_keep_format_lines_and_settings(cli, photos, tmp_path, monkeypatch):
@@ -118,7 +118,7 @@ def test_inputs_and_landmark_files_are_protected(cli, photos, tmp_path):
     other = shutil.copytree(photos, tmp_path / "other")
     assert "never replaced" in cli("transform", other, *ends, "-o", photos, "--overwrite").err
     assert cli("average", photos, "-o", tmp_path / "mean.png").code == 0
-    assert "--overwrite" in cli("average", photos, "-o", tmp_path / "mean.png").err
+    assert "--overwrite" in cli("average", *ends[1::2], "-o", tmp_path / "mean.png").err
     assert cli("average", photos, "-o", tmp_path / "mean.png", "--overwrite").code == 0
 
 

@@ -5,6 +5,7 @@ from .codec.coding import compress as compress
 from .codec.coding import decompress as decompress
 from .errors import FacespaceError as FacespaceError
 from .evaluation.evaluate import evaluate as evaluate
+from .evaluation.reconstruction_sheet import show_reconstructions as show_reconstructions
 from .evaluation.result import Evaluation as Evaluation
 from .faces.faceset import FaceSet as FaceSet
 from .faces.loading import load as load

@@ -45,6 +45,7 @@ from .stimuli.morphing import morph as morph
 from .stimuli.results import Stimuli as Stimuli
 from .stimuli.results import Stimulus as Stimulus
 from .stimuli.symmetry import symmetrize as symmetrize
+from .stimuli.synthesizing import synthesize as synthesize
 from .stimuli.transforming import caricature as caricature
 from .stimuli.transforming import transform as transform
 

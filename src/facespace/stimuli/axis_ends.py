@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from facespace.arrays import Floats
 from facespace.errors import FacespaceError
-from facespace.landmarks.formats.record import Landmarks
 from facespace.models.appearance import AppearanceModel
 from facespace.models.axes import named_direction
 from facespace.models.file import Model
 from facespace.stimuli.results import Stimulus
+from facespace.stimuli.synthesizing import model_landmarks
 
 
 def axis_ends(model: Model, axis: str, *more: str) -> tuple[Stimulus, Stimulus]:
@@ -46,7 +46,7 @@ def axis_ends(model: Model, axis: str, *more: str) -> tuple[Stimulus, Stimulus]:
 
     def face(name: str, scores: Floats, along: tuple[str, ...]) -> Stimulus:
         step = {"step": "model", "model": repr(model), "one_deviation_along": along}
-        landmarks = Landmarks(model.reconstruct_landmarks(scores))
+        landmarks = model_landmarks(model, scores[None])[0]
         return Stimulus(name, model.reconstruct(scores), landmarks, (step,))
 
     return face("the model's mean", direction.origin, ()), face(

@@ -87,6 +87,9 @@ def mesh_scheme() -> Scheme:
             brow=range(42, 54, 2),
             nose=[2, 3, 4, 5, *range(66, 74)],
             mouth=[6, 7, 8, 9, *range(74, 88)],
+            cheekbones=range(24, 30),
+            upper_eyelids=range(56, 60),
+            upper_lip=[6],
         ),
         forehead=(0, 11, 0.11),
     )
@@ -113,7 +116,7 @@ def webmorph_scheme() -> Scheme:
         twins, face=face, head=[*range(115, 134), *range(147, 156)], neck=[145, 183, 184, 157],
         ear=range(115, 120), eye=[0, *range(2, 10), *range(18, 23), 28, 29, 30, *range(34, 39)],
         brow=[*range(71, 77), 83, 84], nose=[*range(50, 71), *range(179, 183)],
-        mouth=range(87, 109),
+        mouth=range(87, 109), cheekbones=range(109, 115), upper_eyelids=[20, 25], upper_lip=[90],
     )
     return Scheme(
         "WebMorph's 189 points", mean.points, mean.lines, np.array([[0], [1]]), twins, regions
@@ -138,7 +141,8 @@ def ibug_scheme() -> Scheme:
         [],
     )
     regions = _regions(
-        twins, eye=range(36, 42), brow=range(17, 22), nose=range(27, 36), mouth=range(48, 68)
+        twins, eye=range(36, 42), brow=range(17, 22), nose=range(27, 36), mouth=range(48, 68),
+        cheekbones=[0, 1, 2, 14, 15, 16], upper_eyelids=[37, 38, 43, 44], upper_lip=[51],
     )
     return Scheme(
         "iBUG's 68 points", face_mesh.TEMPLATE[in_mesh], lines, np.arange(36, 48).reshape(2, 6),

@@ -276,7 +276,11 @@ class Stimuli(Sequence[Stimulus]):
                     points = outputs.write(mirrored(name, suffix), text, protected=protected)
                 written = outputs.write(mirrored(name, ".json"), encode_settings(settings))
                 saved.append(Saved(image, points, written, settings["measured"]))
+            self.write_beside(outputs, saved)
         return saved
+
+    def write_beside(self, outputs: Outputs, saved: Sequence[Saved]) -> None:
+        """Add files about the whole set to those of its pictures. A plain set has none."""
 
     def __repr__(self) -> str:
         return f"Stimuli({len(self)}: {listing(self.names, 3)})"

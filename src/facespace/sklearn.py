@@ -101,9 +101,9 @@ class Eigenfaces(_Projection):
 
     Attributes
     ----------
-    components_ : array of shape (n_components_, pixels)
+    components_ : array of shape (k, pixels)
         The eigenfaces.
-    explained_variance_ : array of shape (n_components_,)
+    explained_variance_ : array of shape (k,)
         The variance along each.
 
     Examples
@@ -141,7 +141,7 @@ class Fisherfaces(_Projection):
 
     Attributes
     ----------
-    components_ : array of shape (n_components_, pixels)
+    components_ : array of shape (k, pixels)
         The Fisherfaces.
 
     Examples

@@ -57,9 +57,10 @@ def completed(*sets: Stimuli) -> list[Stimuli]:
 def _opened(faces: Faces) -> Stimuli:
     match faces:
         case Stimuli():
-            return faces
+            marked = all(len(recipe.points) for recipe in faces.recipes)
+            return faces if marked else _stored(faces.photos)
         case Stimulus():
-            return Stimuli([faces.recipe()], faces.inputs)
+            return _opened(Stimuli([faces.recipe()], faces.inputs))
         case FaceSet():
             return _prepared(faces)
         case list() | tuple() if any(isinstance(x, Stimulus | Stimuli | FaceSet) for x in faces):

@@ -37,6 +37,7 @@ _MASK_FEATHER = 0.08
 # In a plausible face, an axis with this share of the variance varies half as much as it could.
 # Minor axes mostly hold slips of the landmarks, and single people's marks and strands of hair.
 _MINOR_SHAPE, _MINOR_APPEARANCE = 0.02, 0.012
+_MOST_DEVIATIONS = 2.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -199,13 +200,16 @@ class AppearanceModel:
     def sample(self, count: int, seed: int = 0, *, plausible: bool = False) -> Floats:
         """Random (count, components) scores, normal with the variance of each axis.
 
-        With `plausible`, each face has a skin tone like that of a training face, and the minor
-        axes vary less, which keeps outlines smooth and skin clear.
+        With `plausible`, each face has a skin tone like that of a training face, no score is
+        extreme, and the minor axes vary less, which keeps outlines smooth and skin clear.
         """
         scores = normal_scores(self.variances, count, seed)
         if not plausible or self.skin is None:
             return scores
-        shape, appearance = np.split(scores, [self.shape.components], axis=1)
+        # None of n faces lies further out than (n - 1) / sqrt(n) deviations.
+        faces = len(self.skin.tones)
+        limits = min(_MOST_DEVIATIONS, (faces - 1) / np.sqrt(faces)) * np.sqrt(self.variances)
+        shape, appearance = np.split(scores.clip(-limits, limits), [self.shape.components], axis=1)
         shape *= _damping(self.shape, _MINOR_SHAPE)
         appearance *= _damping(self.appearance, _MINOR_APPEARANCE)
         return np.hstack([shape, self.skin.with_real_tones(appearance, self.appearance, seed)])

@@ -11,7 +11,7 @@ from operator import add
 import numpy as np
 
 from facespace.arrays import Array, Floats, Pixels, Points, evenly_spaced
-from facespace.landmarks.masks import downward
+from facespace.landmarks.masks import downward, face_mask, face_outline, face_size, ramp
 from facespace.landmarks.skin import DARK, skin_matte
 from facespace.linear.subspace import Subspace
 from facespace.parallel import map_threads
@@ -25,6 +25,8 @@ _REACH, _LOWER = 0.45, 0.2
 _SLOPE_DEVIATION, _SCATTER, _SCATTER_PHOTOS = 0.3, 20, 4
 # A random tone is a real one, moved up to this share of the way to another.
 _MOST_MIXING = 0.25
+# How closely hair follows the tone, where 1 is as skin does.
+_HAIR_SHARE = 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,7 +130,16 @@ def _skin_slopes(shape_free: Pixels, mean_shape: Points, weights: Floats) -> Flo
     scatter = (unexplained + _SCATTER_PHOTOS * _SCATTER**2) / (len(sample) + _SCATTER_PHOTOS)
     trust = variation / (variation + scatter / _SLOPE_DEVIATION**2)
     correction = smoothed(trust * (products / variation - cover * proportion))
-    return cover * (proportion + correction.clip(-proportion / 2, proportion / 2))
+    skin = cover * (proportion + correction.clip(-proportion / 2, proportion / 2))
+    # Hair that is darker than the mean face would be lighter than a dark one, and look gray.
+    hair = ramp(proportion.mean(axis=2, keepdims=True), 1, 0.7) * _scalp(mean_shape, weights)
+    return skin + _HAIR_SHARE * (1 - cover) * hair * proportion
+
+
+def _scalp(mean_shape: Points, weights: Floats) -> Floats:
+    """Where hair is expected: near the face, and above its middle."""
+    raised = mean_shape - 0.15 * face_size(face_outline(mean_shape)) * downward(mean_shape)
+    return face_mask(raised, weights.shape[::-1], shrink=-0.1, feather=0.12)[..., None]
 
 
 def _some(images: Pixels, most: int) -> list[Pixels]:

@@ -45,3 +45,16 @@ def snapshot(face, size=(400, 300), zoom=1.5, degrees=0, at=(120, 60)):
     large = Image.fromarray(face).resize((int(width * zoom), int(height * zoom)), 3)
     picture.paste(large.rotate(degrees, 3, expand=True, fillcolor=90), at)
     return np.asarray(picture)
+
+
+def workbook(path, **sheets):
+    """An Excel file with these rows on each sheet."""
+    from openpyxl import Workbook
+
+    book = Workbook(write_only=True)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path

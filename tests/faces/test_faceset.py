@@ -1,8 +1,11 @@
+import base64
+import io
 import pickle
 
 import numpy as np
 import pytest
 from pictures import noise, sample
+from PIL import Image
 
 import facespace as fs
 
@@ -76,3 +79,25 @@ def test_found_landmarks_keep_their_scheme_when_given_back_but_other_points_do_n
         assert fs.FaceSet.from_arrays([face], landmarks=points[None]).scheme == faces.scheme
     other = fs.FaceSet.from_arrays(faces.images, landmarks=np.roll(faces.landmarks, 5, axis=1))
     assert str(other.scheme) == "92 given points"
+
+
+@pytest.mark.parametrize("size", [None, (46, 56)])
+def test_a_pickled_subset_holds_only_its_own_pixels(size):
+    faces = sample() if size is None else sample()[:30].resized(size)
+    own = faces.filter(label="s2")
+    data = pickle.dumps(own)
+    assert sample().images[0, 50].tobytes() not in data
+    assert len(data) < 1.1 * sample()[:10].images.nbytes + (own.images.nbytes if size else 0)
+    again = pickle.loads(data)
+    assert (again.names, again.table) == (own.names, own.table)
+    assert np.array_equal(again.images, own.images)
+    assert np.array_equal(again.photos[3].read(), sample().images[13])
+    assert len(pickle.loads(pickle.dumps(own[[]]))) == 0
+
+
+def test_values_from_0_to_1_are_kept_pointed_out_and_shown(caplog):
+    faces = fs.FaceSet.from_arrays(sample().images[:3] / 255)
+    assert faces.images.max() < 1
+    assert "Multiply it by 255" in caplog.text
+    shown = base64.b64decode(faces._repr_html_().split("base64,")[1].partition('"')[0])
+    assert np.asarray(Image.open(io.BytesIO(shown)))[30:70, 25:55].mean() > 100

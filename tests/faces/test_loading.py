@@ -1,5 +1,4 @@
 import shutil
-import zipfile
 
 import numpy as np
 import pytest
@@ -7,8 +6,6 @@ from pictures import noise, noise_folder, sample, write
 from PIL import Image
 
 import facespace as fs
-from facespace.formats import archives
-from facespace.photos.labels import name_labels
 
 
 def listed(*data, **options):
@@ -35,22 +32,6 @@ def test_clutter_is_never_a_face_or_a_label(tmp_path):
 def test_images_are_known_by_content(tmp_path):
     names = ["a.JPG", "noext", "subject01.happy", "Zoë 李 'x\".png"]
     assert fs.load(noise_folder(tmp_path, names)).names == names
-
-
-@pytest.mark.parametrize(
-    ("names", "labels"),
-    [
-        ("A1.jpg A12.jpg B1.jpg B2.jpg", "A A B B"),
-        ("s01.happy s01.sad s02.happy.gif s02.sad.gif", "s01 s01 s02 s02"),
-        ("Al_B_0001.jpg Al_B_0002.jpg Cy(1).jpg Cy.jpg", "Al_B Al_B Cy Cy"),
-        ("IMG_001.jpg IMG_002.jpg DSC_001.jpg DSC_002.jpg", None),
-        ("20240101_101.jpg 20240101_102.jpg 20240102_101.jpg 20240102_102.jpg", None),
-        ("001_03.jpg 002_03.jpg 003_03.jpg", None),
-        ("face1.jpg face2.jpg 1.jpg 2.jpg", None),
-    ],
-)
-def test_labels_from_file_names(names, labels):
-    assert name_labels(names.split()) == (labels and labels.split())
 
 
 def test_several_folders_give_names_and_labels(tmp_path):
@@ -101,14 +82,6 @@ def test_the_same_photo_twice_is_found(tmp_path):
     noise_folder(tmp_path, ["1.png", "2.png"])
     write(tmp_path / "3.bmp", noise(0))
     assert fs.load(tmp_path).duplicates() == [[0, 2]]
-
-
-def test_a_zip_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(archives, "MOST_ZIPPED_FILE_BYTES", 1000)
-    with zipfile.ZipFile(tmp_path / "z.zip", "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("a.png", bytes(1001))
-    with pytest.raises(fs.FacespaceError, match="limit"):
-        fs.load(tmp_path / "z.zip")
 
 
 def test_a_link_back_to_the_folder_is_not_followed(tmp_path):

@@ -93,22 +93,20 @@ def test_a_newer_format_asks_for_an_upgrade(saved, tmp_path):
         fs.load_model(tmp_path / "m")
 
 
-def test_saving_replaces_a_model_but_no_other_file(model, tmp_path):
+def test_saving_replaces_no_other_file_unasked(model, tmp_path):
     fs.save(model, tmp_path / "m")
-    fs.save(model.truncated(2), tmp_path / "m")
-    assert fs.load_model(tmp_path / "m").components == 2
+    fs.save(model, tmp_path / "m")
     (tmp_path / "thesis").write_text("mine")
-    (tmp_path / "theirs").write_bytes((tmp_path / "m").read_bytes())
-    for name in ("thesis", "theirs"):
+    for name in ("thesis", "m"):
         with pytest.raises(fs.FacespaceError, match="overwrite"):
-            fs.save(model, tmp_path / name)
+            fs.save(model.truncated(2), tmp_path / name)
 
 
 def test_a_process_killed_while_saving_leaves_the_old_model(model, tmp_path):
     fs.save(model, tmp_path / "m")
     script = (
         "import os, sys, facespace as fs; os.fsync = lambda _: os.kill(os.getpid(), 9);"
-        "fs.save(fs.load_model(sys.argv[1]).truncated(1), sys.argv[1])"
+        "fs.save(fs.load_model(sys.argv[1]).truncated(1), sys.argv[1], overwrite=True)"
     )
     killed = subprocess.run([sys.executable, "-c", script, tmp_path / "m"], check=False)
     assert killed.returncode == -signal.SIGKILL

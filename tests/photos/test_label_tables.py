@@ -56,7 +56,7 @@ def test_letter_case_does_not_split_a_label_or_hide_a_column(tmp_path):
 @pytest.mark.parametrize(
     ("table", "column", "cause"),
     [
-        ("file,x\n1.png,a\n1.png,b\n", "", "two different rows"),
+        ("file,x\n1.png,a\n1.png,b\n", "", "different values for 1.png: a, b"),
         ("file,x\n9.png,a\n", "", "No column"),
         ('file,x\n1.png,"a\n2.png,b\n', "", "never closed"),
         ("file,x\n1.png,a\n", ":y", "Choose from: file, x"),

@@ -1,20 +1,16 @@
 """The options that commands share."""
 
-import logging
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from typing import TYPE_CHECKING
-
-from facespace.phrases import counted
 
 if TYPE_CHECKING:
     from facespace.faces.faceset import FaceSet
     from facespace.faces.preparation import Preparation
     from facespace.photos.photo import PhotoSet
 
-log = logging.getLogger(__name__)
 BY_HELP = "the column that says who is in each photo; a split keeps each person on one side"
-DATA_HELP = "a folder, image files, a zip, a .mat or .npy file, or a table that lists images"
+DATA_HELP = "a folder, image files, a zip or tar, a .mat, .npy or .npz file, or a table of images"
 
 
 def count(text: str) -> int:
@@ -51,11 +47,17 @@ def add_data(
     nargs: str = "+",
     align: str = "auto",
     by: str | None = BY_HELP,
+    color: bool = True,
 ) -> None:
     """DATA and how to read it. Without `prepare`, photos keep their own size and color."""
     parser.add_argument("data", metavar="DATA", nargs=nargs, help=DATA_HELP)
     group = parser.add_argument_group("reading DATA")
-    group.add_argument("--labels", metavar="TABLE[:COLUMN]", help="a table with a row per image")
+    group.add_argument(
+        "--labels",
+        metavar="TABLE[:COLUMN]",
+        action="append",
+        help="a table about the images, or a list of labels in order; may be repeated",
+    )
     group.add_argument(
         "--landmarks",
         metavar="PATH|auto",
@@ -65,11 +67,18 @@ def add_data(
     if by:
         group.add_argument("--by", metavar="COLUMN", help=by)
     parser.set_defaults(by=None)
+    group.add_argument(
+        "--order",
+        choices=("rows", "columns"),
+        help="how the pixels of flattened faces run (default: columns in .mat, else rows)",
+    )
     group.add_argument("--skip-bad", action="store_true", help="list bad files and go on")
     if not prepare:
         return
     group.add_argument("--size", metavar="WIDTHxHEIGHT", help="resize to this")
-    group.add_argument("--color", action="store_true", help="keep color (default: gray)")
+    parser.set_defaults(color=False)
+    if color:
+        group.add_argument("--color", action="store_true", help="keep color (default: gray)")
     group.add_argument(
         "--align",
         choices=("auto", "always", "never"),
@@ -114,6 +123,7 @@ def load_faces(
         labels=args.labels,
         landmarks=args.landmarks,
         align=args.align,
+        order=args.order,
         skip_bad=args.skip_bad,
         by=args.by,
         like=like,
@@ -122,8 +132,6 @@ def load_faces(
     if not only_listing:
         for photo in faces.photos if faces.preparation.given_template else ():
             photo.check_landmarks()
-        frame = " into the model's frame" if like else ""
-        log.info("Read %s%s: %s.", counted(len(faces), "face"), frame, faces.preparation)
     return faces
 
 
@@ -138,6 +146,7 @@ def open_data(args: Namespace, *, lone_folder_label: bool = False) -> "PhotoSet"
         landmarks=args.landmarks,
         by=args.by,
         size=size and parse_size(size),
+        order=args.order,
         skip_bad=args.skip_bad,
         lone_folder_label=lone_folder_label,
     )

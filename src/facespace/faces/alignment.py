@@ -14,7 +14,7 @@ from facespace.formats.images import resize, with_color
 from facespace.imaging.similarity import apply, fit_similarity
 from facespace.landmarks.detection.face_mesh import KEPT
 from facespace.photos.locating import SEARCH_SIDE, NoFaceError, main_mesh, unreduced
-from facespace.photos.photo import Photo, StackImage
+from facespace.photos.photo import Photo
 
 log = logging.getLogger(__name__)
 Align: TypeAlias = Literal["auto", "always", "never"]
@@ -47,8 +47,11 @@ class UsualCrop(NamedTuple):
 
     def mesh_in(self, size: Size) -> Points | None:
         """The likely mesh in an image, unless its proportions are unlike the set's."""
-        alike = 0.85 < size[0] / size[1] / self.aspect < 1 / 0.85
-        return self.shares * size - 0.5 if alike else None
+        return self.shares * size - 0.5 if _similar_aspect(size, self.aspect) else None
+
+
+def _similar_aspect(size: Size, aspect: float) -> bool:
+    return 0.85 < size[0] / size[1] / aspect < 1 / 0.85
 
 
 def is_crop(size: Size, meshes: Sequence[Points], frame: Preparation | None = None) -> bool:
@@ -94,20 +97,22 @@ def _resized(pixels: Pixels, size: Size) -> Prepared:
 class Preparer:
     """A function from a photo to its face in the frame.
 
-    `one_size` is for a new set taken to have a single size. `usual_crop` stands in where the
-    detector misses the face in a tight crop.
+    `one_size` is for a new set taken to have a single size, and `few_odd_sizes` for one of crops
+    in which nearly all have. `usual_crop` stands in where the detector misses the face in a tight
+    crop. `reason` says why a new set is aligned, if the user did not ask for it.
     """
 
     preparation: Preparation
     align: Align = "auto"
     one_size: bool = False
+    few_odd_sizes: bool = False
     usual_crop: UsualCrop | None = None
+    reason: str | None = None
 
     def __call__(self, photo: Photo) -> Prepared:
         frame = self.preparation
-        source = photo.source
-        if frame.levels and isinstance(source, StackImage) and source.stack.levels.measured:
-            photo = replace(photo, source=source._replace(levels=frame.levels))
+        if photo.value_range:
+            photo = replace(photo, levels=photo.value_range.levels_for_model(frame.levels))
         if self.align == "always" or (frame.aligned and self.align == "auto"):
             return self._cropped(photo)
         pixels = photo.read(frame.color)
@@ -118,7 +123,22 @@ class Preparer:
             error = MixedSizesError(f"{photo.source} has another size than the rest.")
             error.photo = photo
             raise error
+        if self.few_odd_sizes:
+            return self._odd_one(photo, pixels, size)
         return Prepared(pixels) if size == frame.size else self._of_other_size(photo, pixels, size)
+
+    def _odd_one(self, photo: Photo, pixels: Pixels, size: Size) -> Prepared:
+        """Crop a photo to match the crops that it lies among, or else leave it out."""
+        usual = self.preparation.source_size or self.preparation.size
+        odd = "{} is {}x{}, but the other images are {}x{}".format(photo.source, *size, *usual)
+        try:
+            prepared = self._of_other_size(photo, pixels, size)
+        except FacespaceError:
+            if not _similar_aspect(size, usual[0] / usual[1]):
+                raise NoFaceError(f"{odd}, and it shows no face to crop like theirs.") from None
+            prepared = _resized(pixels, self.preparation.size)
+        log.warning("%s, so it is made to match them. --align always aligns them all.", odd)
+        return prepared
 
     def _of_other_size(self, photo: Photo, pixels: Pixels, size: Size) -> Prepared:
         """Resize a face that is cropped as the model's are, and crop any other."""

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import hashlib
 import logging
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from math import prod
+from typing import Any
 
 import numpy as np
 
@@ -15,12 +15,20 @@ from facespace.arrays import Array, Indices, Pixels, Points, Size, evenly_spaced
 from facespace.errors import FacespaceError
 from facespace.faces import splits
 from facespace.faces.alignment import Preparer
+from facespace.faces.duplicates import find_duplicates
 from facespace.faces.preparation import Preparation
 from facespace.faces.store import Store, prepare_all, store_images
-from facespace.formats.stacks import Stack, as_images
+from facespace.formats.archives import Member
+from facespace.formats.stacks import (
+    Stack,
+    as_images,
+    note_likely_transpose,
+    value_range_of,
+    visible,
+)
 from facespace.landmarks.formats.record import Landmarks
 from facespace.landmarks.scheme import Scheme
-from facespace.linear.rows import Rows
+from facespace.linear.rows import ArrayRows, Rows
 from facespace.photos.label_tables import relabel, with_people
 from facespace.photos.labels import label_text
 from facespace.photos.photo import Photo, PhotoSet, Skipped, StackImage
@@ -71,7 +79,7 @@ class FaceSet:
         Parameters
         ----------
         images : array of shape (n, height, width) or (n, height, width, 3)
-            Gray or RGB values from 0 to 255.
+            Gray or RGB values from 0 to 255. MATLAB's (height, width, 1, n) is taken too.
         labels, names : iterables of length n, optional
             One for each face. The names default to the numbers from 1.
         landmarks : array of shape (n, p, 2), optional
@@ -90,8 +98,9 @@ class FaceSet:
         if len({np.shape(image) for image in images}) > 1:
             raise FacespaceError("The images differ in shape. Resize them to one size first.")
         pixels = as_images(np.array(images), "The array")
-        if not np.isfinite([pixels.min(), pixels.max()]).all():
-            raise FacespaceError("The array holds values that are NaN or infinite. Replace them.")
+        if (found := value_range_of(pixels, "The array")) and 0 < found.high <= 1:
+            log.warning("The array's values end at 1, and white is 255. Multiply it by 255.")
+        note_likely_transpose(pixels)
         count = len(pixels)
         texts = list(map(label_text, _each(labels, count, "labels")))
         shapes = _each(landmarks, count, "sets of landmarks")
@@ -111,6 +120,29 @@ class FaceSet:
             origin="the array",
         )
         return cls(store_images(photos, Preparation.of_shape(pixels.shape[1:]), pixels))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds only these faces, and not the others of the set that they came from."""
+        images = self.images if self else np.empty((0, *self.shape), np.uint8)
+        # Pixels that are both the photo and the face are stored once.
+        shared = [
+            isinstance(photo.source, StackImage) and np.array_equal(photo.read(), image)
+            for photo, image in zip(self.photos, images, strict=True)
+        ]
+        photos = self.photos.holding(
+            replace(photo, source=Member(""), value_range=None) if same else photo
+            for photo, same in zip(self.photos, shared, strict=True)
+        )
+        return _unpickled, (
+            Store(
+                photos,
+                self.preparation,
+                ArrayRows(np.empty((0, 0))),
+                self._store.matrices[self._indices],
+            ),
+            images,
+            shared,
+        )
 
     def __len__(self) -> int:
         return len(self._indices)
@@ -153,7 +185,7 @@ class FaceSet:
         for name, value in values.items():
             wanted = value if isinstance(value, list | tuple | set) else [value]
             column = self.labels if name == "label" else self.column(name)
-            mask &= np.isin(column, [str(entry) for entry in wanted])
+            mask &= np.isin(column, list(map(label_text, wanted)))
         return self[mask]
 
     def __repr__(self) -> str:
@@ -168,7 +200,7 @@ class FaceSet:
         if not self:
             return None
         shown = self[evenly_spaced(len(self), _SHOWN)]
-        thumbnails = [shrink(image, 96) for image in shown.images]
+        thumbnails = [shrink(image, 96) for image in visible(shown.images)]
         captions = [photo.label or photo.name for photo in shown.photos]
         note = f"; {len(shown)} shown" if len(shown) < len(self) else ""
         return html_image(montage(thumbnails, columns=10, captions=captions), f"{self!r}{note}")
@@ -222,7 +254,7 @@ class FaceSet:
 
     @property
     def has_given_landmarks(self) -> bool:
-        return self._store.photos[0].landmarks is not None
+        return any(photo.landmarks is not None for photo in self._store.photos[:1])
 
     @property
     def scheme(self) -> Scheme:
@@ -237,6 +269,11 @@ class FaceSet:
         given = np.array([photo.landmarks.points for photo in self.photos if photo.landmarks])
         matrices = self._store.matrices[self._indices]
         return read_only(given @ matrices[:, :, :2].transpose(0, 2, 1) + matrices[:, None, :, 2])
+
+    @property
+    def found_landmarks(self) -> Points:
+        """(n, 92, 2): the detector's points in the frame, whatever was given. Missing is NaN."""
+        return self._store.found_landmarks(self._indices)
 
     def labeled(self) -> FaceSet:
         """Without the faces that have a blank label; a set with no labels at all stays whole."""
@@ -281,6 +318,7 @@ class FaceSet:
             replace(
                 photo,
                 source=StackImage(stack, index),
+                value_range=None,
                 landmarks=None if shapes is None else Landmarks(shapes[index]),
             )
             for index, photo in enumerate(self.photos)
@@ -326,16 +364,18 @@ class FaceSet:
         return self[train], self[test]
 
     def duplicates(self) -> list[list[int]]:
-        """The positions of faces that have exactly the same pixels, group by group."""
-        groups = defaultdict(list)
-        digests = (digest for block in self.rows.map(_digests) for digest in block)
-        for index, digest in enumerate(digests):
-            groups[digest].append(index)
-        return [group for group in groups.values() if len(group) > 1]
+        """The positions of faces that are copies of one photo, even if resized or saved again."""
+        return find_duplicates(self)
 
 
-def _digests(block: Array, _span: slice) -> list[bytes]:
-    return [hashlib.sha256(row.tobytes()).digest() for row in block]
+def _unpickled(store: Store, images: Pixels, shared: list[bool]) -> FaceSet:
+    stack = Stack(images)
+    store.rows = ArrayRows(read_only(images.reshape(len(images), prod(images.shape[1:]))))
+    store.photos = store.photos.holding(
+        replace(photo, source=StackImage(stack, index)) if shared[index] else photo
+        for index, photo in enumerate(store.photos)
+    )
+    return FaceSet(store)
 
 
 def _each(values: Iterable[object] | None, count: int, what: str) -> list[object]:

@@ -13,7 +13,7 @@ from facespace.arrays import Array, Pixels
 from facespace.errors import FacespaceError
 from facespace.faces.preparation import Preparation
 from facespace.formats.names import StrPath
-from facespace.formats.stacks import Stack
+from facespace.formats.stacks import Stack, as_images
 from facespace.photos.photo import Photo, PhotoSet, StackImage
 
 if TYPE_CHECKING:
@@ -39,6 +39,8 @@ def as_photos(data: Faces, *, lone_folder_label: bool = False) -> PhotoSet:
         return data
     if isinstance(photos := getattr(data, "photos", None), PhotoSet):
         return photos
+    if isinstance(data, np.ndarray) and data.ndim == 4:
+        data = list(as_images(data, "The array"))
     is_stack = isinstance(data, np.ndarray) and not _is_one_image(data)
     parts: Any = data if is_stack or isinstance(data, list | tuple) else [data]
     sets = []
@@ -57,6 +59,7 @@ def as_photos(data: Faces, *, lone_folder_label: bool = False) -> PhotoSet:
         origin=sets[0].origin if sets else "the empty list",
         other_files=(path for each in sets for path in each.other_files),
         skipped=(entry for each in sets for entry in each.skipped),
+        tables=(path for each in sets for path in each.tables),
     )
 
 
@@ -82,6 +85,8 @@ def as_faces(data: Faces, like: Preparation | None = None) -> "FaceSet":
 
 def plain_array(data: object) -> Array | None:
     """A NumPy or Dask array as it is, or numbers in lists as one array. None for other input."""
+    if isinstance(data, np.ndarray) and data.ndim == 4:
+        return as_images(data, "The array")
     if hasattr(data, "dtype"):
         return data  # type: ignore[return-value]
     if isinstance(data, list | tuple):

@@ -13,9 +13,12 @@ from facespace.faces.faceset import FaceSet
 from facespace.faces.planning import plan, survey, survey_photo
 from facespace.faces.preparation import Preparation, parse_size
 from facespace.faces.store import Store, prepare_all
+from facespace.formats.flat import Folding, Order
 from facespace.formats.names import StrPath
-from facespace.photos.opening import LandmarkPaths, open_photos
+from facespace.photos.inferences import announce, note_levels
+from facespace.photos.opening import LabelPaths, LandmarkPaths, list_photos
 from facespace.photos.photo import PhotoSet
+from facespace.phrases import counted
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -32,9 +35,10 @@ def load(
     *data: StrPath | Sequence[StrPath],
     size: Size | str | None = None,
     color: bool = False,
-    labels: StrPath | None = None,
+    labels: LabelPaths = None,
     landmarks: LandmarkPaths = None,
     align: Align = "auto",
+    order: Order | None = None,
     skip_bad: bool = False,
     by: str | None = None,
     like: Preparation | _Model | None = None,
@@ -50,13 +54,16 @@ def load(
         Resize the faces to this.
     color : bool
         Keep color. By default the faces are gray.
-    labels : str, optional
-        A table with a row per image, as "TABLE" or "TABLE:COLUMN".
+    labels : str or list of str, optional
+        Tables about the images, each as "TABLE" or "TABLE:COLUMN". ":COLUMN" is a column that the
+        photos have already.
     landmarks : path, list of paths or "auto", optional
         Landmark files, once for all or once for each entry of `data`. By default those beside the
         images. "auto" passes over the files and finds the points.
     align : "auto", "always" or "never"
         "auto" leaves a set of crops as it is, and aligns any other.
+    order : "rows" or "columns", optional
+        Whether a flattened face in an array runs along its rows or down its columns.
     skip_bad : bool
         Leave out files that cannot be read, and list them in `skipped`.
     by : str, optional
@@ -80,10 +87,11 @@ def load(
     wanted = None if size is None else parse_size(size)
     frame = like if like is None or isinstance(like, Preparation) else like.preparation
     flat_size = wanted or (None if frame is None else frame.source_size or frame.size)
-    photos = open_photos(
-        *data, labels=labels, landmarks=landmarks, by=by, size=flat_size, skip_bad=skip_bad
-    )
-    return prepare(photos, size=wanted, color=color, align=align, like=frame, client=client)
+    photos = list_photos(data, labels, landmarks, by, Folding(flat_size, order), skip_bad)
+    faces = prepare(photos, size=wanted, color=color, align=align, like=frame, client=client)
+    where = " into the model's frame" if frame else ""
+    announce(faces.photos, f"{counted(len(faces), 'face')}{where}: {faces.preparation}")
+    return faces
 
 
 def prepare(
@@ -114,7 +122,14 @@ def prepare(
 
 def _prepared(photos: PhotoSet, preparer: Preparer, client: Client | str | None) -> Store:
     if client is None:
-        return prepare_all(photos, preparer)
-    from facespace.faces.cluster import prepare_on_cluster
+        store = prepare_all(photos, preparer)
+    else:
+        from facespace.faces.cluster import prepare_on_cluster
 
-    return prepare_on_cluster(client, photos, preparer)
+        store = prepare_on_cluster(client, photos, preparer)
+    store.photos = store.photos.holding(store.photos)
+    ranges = {photo.value_range for photo in photos if photo.value_range}
+    note_levels(store.photos, {each.levels_for_model(store.preparation.levels) for each in ranges})
+    if preparer.reason:
+        store.photos.inferred["alignment"] = f"aligned because {preparer.reason}"
+    return store

@@ -1,5 +1,6 @@
 """Choose a preparation for a new set from a fixed sample of its photos."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -16,15 +17,21 @@ from facespace.faces.preparation import (
     as_numbers,
     centered_position,
 )
+from facespace.formats.levels import Levels, ValueRange
 from facespace.imaging.similarity import apply, fit_similarity, procrustes_mean
 from facespace.landmarks.detection.face_mesh import ASPECT, KEPT, TEMPLATE
 from facespace.photos.locating import SEARCH_SIDE, unreduced
-from facespace.photos.photo import Photo, PhotoSet, StackImage
+from facespace.photos.photo import Photo, PhotoSet
 
 SAMPLE_SIZE = 16
 # One stray detection must not decide for a set in which the detector sees next to nothing.
 _LEAST_FOUND_SHARE = 0.2
 _TEMPLATE_SHAPES = 1000
+_USUAL_SIZE_SHARE = 0.75
+# Shapes that move by less than this share of their size are in place already.
+_LEAST_MOVEMENT = 0.1
+# Anything smaller is a thumbnail that was prepared by someone.
+_SMALLEST_PHOTO = 32
 
 
 class SurveyedPhoto(NamedTuple):
@@ -65,35 +72,77 @@ def plan(
     align: Align,
 ) -> Preparer:
     """Leave a prepared set as it is, and align any other."""
-    first = surveyed[0]
-    odd = next((each for each in surveyed if each.size != first.size), None)
-    found = [(each.size, each.mesh) for each in surveyed if each.mesh is not None]
-    if len(found) < _LEAST_FOUND_SHARE * len(surveyed):
-        found = []
-    tight = 2 * sum(is_crop(own, [mesh]) for own, mesh in found) >= len(found)
-    source = first.photo.source
-    levels = source.stack.levels if isinstance(source, StackImage) else None
-    base = Preparation(*first.size, color, levels=levels if levels and levels.measured else None)
+    common, count = Counter(each.size for each in surveyed).most_common(1)[0]
+    alike = [each for each in surveyed if each.size == common]
+    first = alike[0]
+    odd = next((each for each in surveyed if each.size != common), None)
+    base = Preparation(*common, color, levels=_unusual_levels(photos))
+    # A few stray files must not change how all the crops around them are treated.
+    few_odd = bool(odd and align == "auto" and count >= _USUAL_SIZE_SHARE * len(surveyed))
+    found = _found(alike)
+    if not (few_odd := few_odd and bool(found) and _are_crops(found)):
+        found = _found(surveyed)
+    tight = _are_crops(found)
 
     usual = _usual_crop(found) if found else None
-    alignable = bool(found) or first.photo.landmarks is not None
-    if align == "always" or (align == "auto" and alignable and (odd or not tight)):
-        return Preparer(
-            _aligned(base, photos, surveyed, size), "always", usual_crop=usual if tight else None
-        )
-    if odd and size is None:
+    reason = None
+    if align == "auto" and not few_odd and (found or first.photo.landmarks is not None):
+        if odd:
+            reason = f"the sizes differ ({first.photo.name}, {odd.photo.name})"
+        elif not tight:
+            reason = "the faces are not cropped"
+        elif not found and _differ_mostly_in_pose(photos, common):
+            reason = "the landmarks differ mostly in position, size and angle"
+    if align == "always" or reason:
+        frame = _aligned(base, photos, surveyed, size)
+        return Preparer(frame, "always", usual_crop=usual if tight else None, reason=reason)
+    if odd and size is None and not few_odd:
         cause = "alignment is off" if align == "never" else "no face was found to align them on"
         raise FacespaceError(
             f"The images differ in size, and {cause}: {first.photo.source} is "
             f"{first.size[0]}x{first.size[1]} but {odd.photo.source} is "
             f"{odd.size[0]}x{odd.size[1]}. Give --size WIDTHxHEIGHT to resize them all."
         )
-    width, height = size or first.size
+    width, height = size or common
     position = usual and _position(usual, (width, height))
     frame = replace(base, width=width, height=height, face_position=position)
-    if odd:
+    if odd and not few_odd:
         return Preparer(replace(frame, stretches=True))
-    return Preparer(replace(frame, source_size=first.size), one_size=True)
+    return Preparer(replace(frame, source_size=common), one_size=not odd, few_odd_sizes=few_odd)
+
+
+def _unusual_levels(photos: PhotoSet) -> Levels | None:
+    """The photos' scale, if later photos could not tell it by their own values."""
+    ranges = {photo.value_range for photo in photos if photo.value_range}
+    unusual = [each for each in ranges if each.levels().measured or each.levels().white > 255]
+    return ValueRange.spanning(unusual).levels() if unusual else None
+
+
+def _found(surveyed: Sequence[SurveyedPhoto]) -> list[tuple[Size, Points]]:
+    found = [(each.size, each.mesh) for each in surveyed if each.mesh is not None]
+    return found if len(found) >= _LEAST_FOUND_SHARE * len(surveyed) else []
+
+
+def _are_crops(found: Sequence[tuple[Size, Points]]) -> bool:
+    return 2 * sum(is_crop(size, [mesh]) for size, mesh in found) >= len(found)
+
+
+def _given_shapes(photos: PhotoSet) -> list[Points]:
+    sample = photos.subset(evenly_spaced(len(photos), _TEMPLATE_SHAPES))
+    return [photo.landmarks.points for photo in sample if photo.landmarks is not None]
+
+
+def _differ_mostly_in_pose(photos: PhotoSet, size: Size) -> bool:
+    """Whether things that are no faces to the detector, such as wings, are still to be aligned."""
+    shapes = np.array(_given_shapes(photos))
+    shapes = shapes[np.isfinite(shapes).all(axis=2).sum(axis=1) >= 3]
+    if len(shapes) < 2 or min(size) < _SMALLEST_PHOTO:
+        return False
+    shapes = shapes[:, np.isfinite(shapes).all(axis=2).any(axis=0)]
+    mean = np.nanmean(shapes, axis=0)
+    aligned = np.array([apply(fit_similarity(mean, shape), mean) for shape in shapes])
+    before, after = np.nanmean((shapes - mean) ** 2), np.nanmean((shapes - aligned) ** 2)
+    return bool(before > 2 * after and before > _LEAST_MOVEMENT**2 * mean.var(axis=0).mean())
 
 
 def _usual_crop(found: Sequence[tuple[Size, Points]]) -> UsualCrop:
@@ -112,9 +161,7 @@ def _aligned(
     width, height = size or (round(ALIGNED_HEIGHT * ASPECT), ALIGNED_HEIGHT)
     position = centered_position((width, height))
     frame = replace(base, width=width, height=height, aligned=True, face_position=position)
-    sample = photos.subset(evenly_spaced(len(photos), _TEMPLATE_SHAPES))
-    shapes = [photo.landmarks.points for photo in sample if photo.landmarks is not None]
-    if not shapes:
+    if not (shapes := _given_shapes(photos)):
         return frame
     mean = procrustes_mean(np.array(shapes))
     if not np.nansum(np.abs(mean - np.nan_to_num(mean).mean(axis=0))) > 0:

@@ -9,7 +9,7 @@ import numpy as np
 
 from facespace.arrays import Points, Size
 from facespace.errors import FacespaceError
-from facespace.formats.stacks import Levels
+from facespace.formats.levels import Levels
 from facespace.imaging.similarity import apply
 from facespace.landmarks.detection.face_mesh import ASPECT, TEMPLATE
 

@@ -1,5 +1,6 @@
 """Divide faces into training and test parts."""
 
+import logging
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
@@ -9,8 +10,10 @@ import numpy as np
 
 from facespace.arrays import Indices
 from facespace.errors import FacespaceError
-from facespace.photos.labels import PARTS
+from facespace.photos.labels import NUMBERED_PARTS, PARTS
 from facespace.phrases import listing
+
+log = logging.getLogger(__name__)
 
 DEFAULT_SPLIT = "last:20%"
 SPLIT_FORMS = "first:N, last:N, random:N (N may be a percentage), kfold:K, loo or column:NAME"
@@ -117,12 +120,18 @@ def _held_out(units: list[_Unit], kind: str, amount: str) -> list[int]:
 def _by_column(
     name: str, values: Sequence[str], usable: list[int], people: Sequence[str] | None
 ) -> tuple[list[int], list[list[int]]]:
-    if odd := sorted({value for value in values if value and value.casefold() not in PARTS}):
+    found = {value.casefold() for value in values}
+    # 0 and 1 alone could mean either, so only the three numbers of CelebA's convention count.
+    meanings = NUMBERED_PARTS if {"0", "2"} <= found <= NUMBERED_PARTS.keys() else PARTS
+    if odd := sorted({value for value in values if value.casefold() not in meanings}):
         raise FacespaceError(
-            f"The column {name!r} holds {listing(map(repr, odd))}. "
-            "Write train or test, or leave the cell empty to use the face in neither."
+            f"The column {name!r} holds {listing(map(repr, odd))}. Write train or test, and val or "
+            "nothing for a face in neither part. The numbers 0, 1 and 2 also work, in the order "
+            "train, neither, test."
         )
-    parts = {index: PARTS[values[index].casefold()] for index in usable if values[index]}
+    if meanings is NUMBERED_PARTS:
+        log.info("In the column %r, 0 is taken as training, 2 as test and 1 as neither.", name)
+    parts = {index: part for index in usable if (part := meanings[values[index].casefold()])}
     if people:
         sides = Counter(person for person, _ in {(people[at], part) for at, part in parts.items()})
         if both := sorted(person for person, count in sides.items() if person and count > 1):

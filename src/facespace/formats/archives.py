@@ -1,29 +1,24 @@
-"""The files in a folder or a zip, behind one interface."""
+"""The files in a folder, a zip or a tar, behind one interface."""
 
 import io
 import os
-import zipfile
-import zlib
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import IO
 
 from facespace.errors import FacespaceError
 from facespace.formats.names import printable
+from facespace.formats.unpacking import Tar, Zip, unpacking_errors
 
-MOST_ZIP_BYTES = 16_000_000_000
-MOST_ZIPPED_FILE_BYTES = 400_000_000
+_TAR_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tbz", ".tar.xz", ".txz")
 _SYSTEM_FILES = ("thumbs.db", "ehthumbs.db", "desktop.ini")
-# zipfile raises RuntimeError for a password, NotImplementedError for a method that it lacks.
-_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError)
 
 
 @dataclass(frozen=True, slots=True)
 class Member:
-    """A file on disk or, with `entry`, inside the zip at `path`."""
+    """A file on disk or, with `entry`, inside the archive at `path`."""
 
     path: str
     entry: str | None = None
@@ -35,11 +30,8 @@ class Member:
         try:
             if self.entry is None:
                 return Path(self.path).open("rb")
-            archive = _archive(self.path)
-            with archive.open(self.entry) as file:
-                # A bounded read, since the size that a zip declares may be false.
-                return io.BytesIO(file.read(archive.getinfo(self.entry).file_size))
-        except _ZIP_ERRORS as error:
+            return io.BytesIO(_archive(self.path).read(self.entry))
+        except unpacking_errors() as error:
             cause = getattr(error, "strerror", None) or error
             raise FacespaceError(f"Cannot read {self}: {cause}. Check the file.") from error
 
@@ -50,22 +42,48 @@ class Member:
 
 @dataclass(frozen=True)
 class Listing:
-    """Files by their path below the folder or zip, and the clutter that was passed over."""
+    """Files by their path below the folder or archive, and the clutter that was passed over.
+
+    `guessed_names` are those whose letters the archive leaves open to doubt.
+    """
 
     members: dict[str, Member]
-    clutter: list[str]
+    clutter: dict[str, Member]
+    guessed_names: list[str] = field(default_factory=list)
+
+
+def is_archive(name: str) -> bool:
+    return name.lower().endswith((".zip", *_TAR_SUFFIXES))
+
+
+def archive_stem(name: str) -> str:
+    """`faces` for `faces.tar.gz`, and for any other file its name without the last suffix."""
+    stem = Path(name).stem
+    return stem[:-4] if stem.lower().endswith(".tar") else stem
 
 
 def list_members(path: Path) -> Listing:
-    """Everything below a folder or in a zip."""
-    members: dict[str, Member] = {}
-    clutter: dict[str, None] = {}
-    for name, member in _walk(str(path), "", ()) if path.is_dir() else _unpack(str(path)):
+    """Everything below a folder or in an archive."""
+    if path.is_dir():
+        found, listing = _walk(str(path), "", ()), Listing({}, {})
+    else:
+        try:
+            archive = _archive(str(path))
+        except FacespaceError:
+            raise
+        except unpacking_errors() as error:
+            cause = str(error).partition("\n")[0].rstrip(":")
+            raise FacespaceError(
+                f"{path} is not a readable archive ({cause}). Download or pack it again."
+            ) from error
+        found = ((printable(name), Member(str(path), name)) for name in archive.entries)
+        listing = Listing({}, {}, archive.guessed_names)
+    for name, member in found:
         if hidden := _clutter_in(name):
-            clutter[hidden] = None
+            listing.clutter[hidden] = member
         else:
-            members[name] = member
-    return Listing(members, list(clutter))
+            listing.members[name] = member
+    return listing
 
 
 def _clutter_in(name: str) -> str | None:
@@ -78,8 +96,8 @@ def _clutter_in(name: str) -> str | None:
     return name if file.startswith(".") or file.lower() in _SYSTEM_FILES else None
 
 
-def _walk(folder: str, prefix: str, above: tuple[Path, ...]) -> Iterator[tuple[str, Member]]:
-    real = Path(folder).resolve()
+def _walk(folder: str, prefix: str, above: tuple[str, ...]) -> Iterator[tuple[str, Member]]:
+    real = os.path.realpath(folder)
     if real in above:
         return
     try:
@@ -90,43 +108,25 @@ def _walk(folder: str, prefix: str, above: tuple[Path, ...]) -> Iterator[tuple[s
         ) from error
     for entry in entries:
         name = prefix + printable(entry.name)
-        if not entry.is_dir():
-            # A broken link stays in, to be named; opening a pipe or a device would hang.
-            if entry.is_file() or not Path(entry.path).exists():
-                yield name, Member(entry.path)
+        # A link that leads nowhere, or in a circle, stays in to be named.
+        if (entry.is_symlink() and not os.path.exists(entry)) or entry.is_file():  # noqa: PTH110
+            yield name, Member(entry.path)
+        elif not entry.is_dir():
+            continue  # Opening a pipe or a device would hang.
         elif _clutter_in(name + "/"):
             yield name + "/", Member(entry.path)
         else:
             yield from _walk(entry.path, name + "/", (*above, real))
 
 
-def _unpack(path: str) -> Iterator[tuple[str, Member]]:
-    try:
-        entries = [entry for entry in _archive(path).infolist() if not entry.is_dir()]
-    except _ZIP_ERRORS as error:
-        raise FacespaceError(f"{path} is not a readable zip ({error}). Pack it again.") from error
-    sizes = [entry.file_size for entry in entries]
-    if sum(sizes) > MOST_ZIP_BYTES or max(sizes, default=0) > MOST_ZIPPED_FILE_BYTES:
-        raise FacespaceError(
-            f"{path} unpacks to more than the limit of {MOST_ZIP_BYTES // 10**9} GB in all or "
-            f"{MOST_ZIPPED_FILE_BYTES // 10**6} MB a file. Unpack it and give the folder."
-        )
-    for entry in entries:
-        name = entry.filename
-        if not entry.flag_bits & 0x800:
-            # macOS writes UTF-8 names without setting the flag that says so.
-            with suppress(UnicodeError):
-                name = name.encode("cp437").decode()
-        parts = [part for part in name.replace("\\", "/").split("/") if part not in ("", ".")]
-        yield "/".join(parts), Member(path, entry.filename)
-
-
-def _archive(path: str) -> zipfile.ZipFile:
-    """The open zip. A forked process needs its own, or the two would share a file position."""
+def _archive(path: str) -> Zip | Tar:
     status = Path(path).stat()
-    return _open_archive(path, os.getpid(), status.st_ino, status.st_mtime_ns, status.st_size)
+    # A forked process needs its own zip, whose lock another thread may have held at the fork.
+    process = os.getpid() if path.lower().endswith(".zip") else 0
+    absolute = str(Path(path).absolute())
+    return _indexed(absolute, process, status.st_ino, status.st_mtime_ns, status.st_size)
 
 
-@lru_cache(maxsize=4)
-def _open_archive(path: str, *version: int) -> zipfile.ZipFile:
-    return zipfile.ZipFile(path)
+@lru_cache(maxsize=16)
+def _indexed(path: str, *version: int) -> Zip | Tar:
+    return Zip(path) if path.lower().endswith(".zip") else Tar(path)

@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Sequence
+from itertools import takewhile
 from typing import TypeAlias
 
 StrPath: TypeAlias = str | os.PathLike[str]
@@ -9,6 +11,10 @@ StrPath: TypeAlias = str | os.PathLike[str]
 IMAGE_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp"}
     | {".pgm", ".ppm", ".pbm", ".pnm", ".jp2", ".avif", ".heic", ".heif"}
+)
+VIDEO_SUFFIXES = frozenset(
+    {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".wmv", ".mpg", ".mpeg", ".mts", ".m2ts"}
+    | {".3gp", ".flv", ".ogv"}
 )
 
 _DIGITS = re.compile(r"([0-9]{1,64})")
@@ -37,3 +43,22 @@ def natural_key(name: str) -> tuple[list[list[str | int]], str]:
 def printable(name: str) -> str:
     """A file name as valid text, though the file system's bytes may not be."""
     return name.encode("utf-8", "backslashreplace").decode()
+
+
+def names_below(paths: Sequence[StrPath], home: StrPath | None = None) -> list[str]:
+    """Each file's path below `home` if they all lie there, else below the folder that they share.
+
+    Files on several drives share no folder, so their names start with the drive.
+    """
+    *parts, above = map(_parts, (*paths, home or "."))
+    folders = {tuple(map(os.path.normcase, path[:-1])) for path in parts}
+    depth = len(list(takewhile(lambda names: len(set(names)) == 1, zip(*folders, strict=False))))
+    start = tuple(map(os.path.normcase, above))
+    if home is not None and all(folder[: len(start)] == start for folder in folders):
+        depth = len(start)
+    return [printable("/".join(path[depth:])) for path in parts]
+
+
+def _parts(path: StrPath) -> list[str]:
+    drive, rest = os.path.splitdrive(os.path.abspath(path))  # noqa: PTH100
+    return [part for part in (drive.strip(":?") + rest).split(os.path.sep) if part]

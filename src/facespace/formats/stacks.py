@@ -1,4 +1,4 @@
-"""Faces that come as one array: from a `.mat` or `.npy` file, or from Python."""
+"""Faces that come as one array: from a `.mat`, `.npy` or `.npz` file, or from Python."""
 
 import logging
 from dataclasses import dataclass, field
@@ -8,47 +8,54 @@ import numpy as np
 
 from facespace.arrays import Array, Pixels
 from facespace.errors import FacespaceError
-from facespace.formats.flat import unflatten
-from facespace.formats.matlab import read_matlab
+from facespace.formats.flat import (
+    Folding,
+    faces_first,
+    has_faces_last,
+    looks_like_pictures,
+    unflatten,
+)
+from facespace.formats.levels import Levels as Levels
+from facespace.formats.levels import ValueRange
+from facespace.formats.variables import faces_variable, read_variables, unreadable_note, vectors_of
+from facespace.phrases import counted
 
 log = logging.getLogger(__name__)
-STACK_SUFFIXES = (".mat", ".npy")
-
-
-@dataclass(frozen=True)
-class Levels:
-    """The values that stand for black and white. `measured` ones came from the data's range."""
-
-    black: float = 0.0
-    white: float = 255.0
-    measured: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class Stack:
-    """Images along the first axis, with any columns of one value per image."""
+    """Images along the first axis, with any columns of one value per image.
+
+    `value_range` is None where the values are on the scale of 0 to 255 by their type. `layout`
+    says how the images were found in a file, and `folding` what the user said, if they were flat.
+    """
 
     images: Array | list[Array]
-    levels: Levels = Levels()
+    value_range: ValueRange | None = None
     columns: dict[str, list[str]] = field(default_factory=dict)
     path: Path | None = None
+    layout: str = ""
+    folding: Folding | None = None
+
+    @property
+    def levels(self) -> Levels:
+        return self.value_range.levels() if self.value_range else Levels()
 
     def pixels(self, index: int, levels: Levels | None = None) -> Pixels:
         """One image on the 0 to 255 scale. Only 8-bit values stay 8-bit."""
-        image, scale = self.images[index], levels or self.levels
-        if scale == Levels():
-            kept = image.dtype in (np.uint8, np.float64) and self.path is None
-            return np.ascontiguousarray(
-                image, None if kept or image.dtype == np.uint8 else np.float32
-            )
-        shifted = image.astype(np.float64, order="C") - scale.black
-        return (shifted * (255 / (scale.white - scale.black))).astype(np.float32)
+        image = self.images[index]
+        if levels and levels != Levels() and image.dtype != np.uint8:
+            return levels.scaled(image)
+        kept = image.dtype == np.uint8 or (image.dtype == np.float64 and self.path is None)
+        return np.ascontiguousarray(image, None if kept else np.float32)
 
 
 def as_images(values: Array, name: str) -> Array:
     """(faces, height, width) or (faces, height, width, 3), or an error that says so."""
-    if values.ndim == 4 and values.shape[3] == 1:
-        values = values[..., 0]
+    if values.ndim == 4:
+        values = _channels_last(values, matlab=False)
+        values = values[..., 0] if values.shape[3] == 1 else values
     is_stack = values.ndim == 3 or (values.ndim == 4 and values.shape[3] == 3)
     if not is_stack or values.size == 0 or values.dtype.kind not in "buif":
         raise FacespaceError(
@@ -58,51 +65,80 @@ def as_images(values: Array, name: str) -> Array:
     return values
 
 
-def read_stack(path: Path, variable: str | None, size: tuple[int, int] | None) -> Stack:
-    """Read a `.mat` or `.npy` file. `size` is needed only for flat faces that are not square."""
-    columns: dict[str, list[str]] = {}
-    if path.suffix.lower() == ".mat":
-        images, columns = read_matlab(path, variable, size)
+def _channels_last(values: Array, matlab: bool) -> Array:
+    """Four axes in NumPy's order, from that, MATLAB's or PyTorch's. The channels tell which."""
+    axes = {3: (0, 1, 2, 3), 2: (3, 0, 1, 2), 1: (0, 2, 3, 1)}
+    for place in (2, 3, 1) if matlab else (3, 2, 1):
+        images = values.transpose(axes[place])
+        if images.shape[3] in (1, 3) and min(images.shape[1:3]) > (1 if place == 3 else 3):
+            return images
+    return values
+
+
+def visible(images: Pixels) -> Pixels:
+    """Images for display. Values from 0 to 1, which would all be black, are scaled up."""
+    found = ValueRange.of(images)
+    return found.levels().scaled(images) if found.high <= 1.1 else images
+
+
+def note_likely_transpose(faces: Array) -> None:
+    """Say so if an array from Python seems to have its faces last, as MATLAB keeps them."""
+    if faces.dtype.kind not in "buif":
+        return
+    if faces.ndim == 2 and len(faces) > faces.shape[1]:
+        likely = not looks_like_pictures(faces) and looks_like_pictures(faces.T)
+        remedy = "its transpose, X.T"
     else:
-        images = _read_npy(path, size)
-    if isinstance(images, list):
-        images = [as_images(image[None], str(path))[0] for image in images]
+        likely = faces.ndim == 3 and has_faces_last(faces)
+        remedy = "numpy.moveaxis(X, -1, 0)"
+    if likely:
+        log.warning(
+            "The array of shape %s is taken as %s, but it seems to hold %s along its last axis. "
+            "If so, give %s.",
+            *(faces.shape, counted(len(faces), "face"), f"{faces.shape[-1]:,}", remedy),
+        )
+
+
+def read_stack(path: Path, variable: str | None, told: Folding) -> Stack:
+    """Read the faces of an array file, and every vector in it that has one value per face."""
+    variables = read_variables(path)
+    name, values = faces_variable(path, variables, variable)
+    vectors = vectors_of(variables)
+    matlab = path.suffix.lower() == ".mat"
+    where = str(path) if path.suffix.lower() == ".npy" else f"{path}:{name}"
+    images: Array | list[Array]
+    layout, flat = "", values.ndim == 2 and values.dtype != object
+    counts = {len(texts) for texts in vectors.values()} & set(values.shape)
+    count = counts.pop() if len(counts) == 1 else None
+    if values.dtype == object:
+        images = [as_images(image[None], where)[0] for image in values.ravel(order="F")]
+    elif flat:
+        images, layout = unflatten(values, where, "columns" if matlab else "rows", told, count)
+    elif values.ndim == 4:
+        images = as_images(_channels_last(values, matlab), where)
+    elif not matlab and values.shape[2] == 3 and min(values.shape[:2]) > 3 and count is None:
+        images, layout = values[None], "one color image"
+    elif values.shape.count(count or 0) == 1 and count != values.shape[1]:
+        images = values if count == len(values) else np.moveaxis(values, -1, 0)
     else:
-        images = as_images(images, str(path))
-    return Stack(images, _levels(images, path), columns, path)
+        images, layout = faces_first(values, where, -1 if matlab else 0, told.size)
+    if variable is None and len(variables) > len(vectors) + 1:
+        layout = ", ".join(filter(None, [f"faces from {name}", layout]))
+    columns = {key: texts for key, texts in vectors.items() if len(texts) == len(images)}
+    if note := unreadable_note(path, variables):
+        if variable is None and not columns:
+            raise FacespaceError(f"{note} To go on without it, give {path}:{name}.")
+        log.warning("%s", note)
+    return Stack(
+        images, value_range_of(images, where), columns, path, layout, told if flat else None
+    )
 
 
-def _read_npy(path: Path, size: tuple[int, int] | None) -> Array:
-    try:
-        values = np.asarray(np.lib.format.open_memmap(path, mode="r"))
-    except (ValueError, OSError, SyntaxError, OverflowError) as error:
-        raise FacespaceError(
-            f"{path} cannot be read as a NumPy array of numbers ({error}). "
-            "Save it again with numpy.save."
-        ) from error
-    if values.ndim == 3 and values.shape[2] == 3 and min(values.shape[:2]) > 3:
-        values = values[None]
-    elif values.ndim == 4 and values.shape[1] in (1, 3) and values.shape[3] > 4:
-        # Channels first, as PyTorch keeps them.
-        values = np.moveaxis(values, 1, 3)
-    flat = values.ndim == 2 and values.size and values.dtype.kind in "buif"
-    return unflatten(values, str(path), "C", size) if flat else values
-
-
-def _levels(images: Array | list[Array], path: Path) -> Levels:
+def value_range_of(images: Array | list[Array], name: str) -> ValueRange | None:
     parts = images if isinstance(images, list) else [images]
     if all(part.dtype == np.uint8 for part in parts):
-        return Levels()
-    extremes = np.array([(part.min(), part.max()) for part in parts], dtype=np.float64)
-    if not np.isfinite(extremes).all():
-        raise FacespaceError(f"{path} holds values that are NaN or infinite. Replace them.")
-    low, high = float(extremes.min()), float(extremes.max())
-    for white in (1.0, 255.0, 65535.0):
-        # Resampling overshoots a little; a picture that stays below a quarter is on another scale.
-        if low >= -0.1 * white and 0.25 * white <= high <= 1.1 * white:
-            return Levels(0.0, white)
-    if high == low:
-        return Levels()
-    black = min(low, 0.0)
-    log.warning("%s: values from %.3g to %.3g are taken as black to white.", path, black, high)
-    return Levels(black, high, measured=True)
+        return None
+    found = ValueRange.spanning(map(ValueRange.of, parts))
+    if not np.isfinite(found).all():
+        raise FacespaceError(f"{name} holds values that are NaN or infinite. Replace them.")
+    return found

@@ -2,53 +2,56 @@
 
 import csv
 import io
-import os
 import re
+import sys
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import chain, islice
 from pathlib import Path
+from typing import IO
 
 from facespace.arrays import Floats
 from facespace.errors import FacespaceError
-from facespace.formats.names import IMAGE_SUFFIXES, suffix_of
-from facespace.formats.text import decode_text
+from facespace.formats.headers import HEAD_ROWS, find_header, names_an_image
+from facespace.formats.headers import heading_key as heading_key
+from facespace.formats.names import StrPath, suffix_of
+from facespace.formats.text import UNREADABLE, open_text
+from facespace.formats.workbooks import check_cells, read_sheets
 from facespace.phrases import listing
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".ext", ".list")
-SPREADSHEET_SUFFIXES = (".xlsx", ".xls", ".ods", ".numbers")
+SPREADSHEET_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 MOST_TABLE_BYTES = 200_000_000
+# The heading of a first column that has none in its header, as R and pandas write row names.
+ROW_NAMES = "row"
 
-_FILE_HEADING = re.compile(r"((file|image|img|photo|face)(name|path|id|file)?|path|name|id)")
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_PLAIN_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_HEAD_ROWS = 50
+_EXCEL_HINT = re.compile(r"sep=(.)\s*")
 
 
 @dataclass(frozen=True)
 class Table:
-    """Text cells, every row as long as `columns`. Columns without a heading get their number."""
+    """Text cells, every row as long as `columns`. Columns without a heading get their number.
+
+    `header` is the row of headings as it was written. `notes` say what was inferred.
+    """
 
     name: str
     columns: list[str]
     rows: list[list[str]]
     has_header: bool
+    header: Sequence[str] = ()
+    notes: tuple[str, ...] = ()
 
     def without_header(self) -> "Table":
         """The same table, if what was taken for its header is a row after all."""
-        numbers = [str(place) for place in range(1, len(self.columns) + 1)]
-        return Table(self.name, numbers, [self.columns, *self.rows], False)
-
-
-def heading_key(heading: str) -> str:
-    """A heading without the letter case and spacing that people vary."""
-    return re.sub(r"[\s_.-]+", "", heading).casefold()
-
-
-def is_file_heading(heading: str) -> bool:
-    """Whether a heading says that its column names the images."""
-    return _FILE_HEADING.fullmatch(heading_key(heading)) is not None
+        if not self.has_header:
+            return self
+        rows = [list(self.header or self.columns), *self.rows]
+        return Table(self.name, unique_headings([""] * len(self.columns)), rows, False)
 
 
 def find_column(columns: Iterable[str], wanted: str, where: str) -> str:
@@ -60,100 +63,144 @@ def find_column(columns: Iterable[str], wanted: str, where: str) -> str:
         if heading_key(heading) == heading_key(wanted):
             return heading
     remedy = f"Choose from: {listing(headings, 20)}" if headings else "Give a table with --labels"
+    if not wanted.isascii() and UNREADABLE in "".join(headings):
+        remedy = "Some headings are not UTF-8 text, so save the table with the UTF-8 encoding"
     raise FacespaceError(f"{where} has no column {wanted!r}. {remedy}.")
 
 
-def read_table(path: str | os.PathLike[str]) -> Table:
-    """Read a table with any usual separator, leaving out titles and empty rows and columns."""
+def read_table(path: StrPath) -> Table:
+    """Read a table with any usual separator, leaving out titles and empty rows and columns.
+
+    Of a workbook, this is the first sheet that is not empty.
+    """
+    return read_tables(path)[0]
+
+
+def read_tables(path: StrPath) -> list[Table]:
+    """The table in a text file, or one for each sheet of a workbook. There is at least one."""
     name = str(path)
-    if suffix_of(name) in SPREADSHEET_SUFFIXES:
-        raise FacespaceError(f"{name} is a workbook. Save the sheet as CSV and give that.")
+    if suffix_of(name) not in SPREADSHEET_SUFFIXES:
+        with open_rows(path) as rows:
+            return [table_of(list(rows), name)]
+    with _reading(path, MOST_TABLE_BYTES):
+        sheets = {title: list(filter(any, rows)) for title, rows in read_sheets(Path(path))}
+    tables, errors = [], []
+    for title, cells in sheets.items():
+        try:
+            table = table_of(cells, name)
+        except FacespaceError as error:
+            errors += [error] if cells else []
+        else:
+            sheet = [f"the sheet {title!r}"] if len(sheets) > 1 else []
+            tables.append(replace(table, notes=(*sheet, *table.notes)))
+    if errors and not tables:
+        raise errors[0]
+    return tables or [table_of([], name)]
+
+
+@contextmanager
+def open_rows(path: StrPath, most_bytes: int | None = None) -> Iterator[Iterator[list[str]]]:
+    """The rows of a text file, one at a time."""
+    with _reading(path, most_bytes or MOST_TABLE_BYTES), Path(path).open("rb") as file:
+        yield split_rows(open_text(file), str(path))
+
+
+@contextmanager
+def _reading(path: StrPath, most_bytes: int) -> Iterator[None]:
     try:
-        if Path(path).stat().st_size > MOST_TABLE_BYTES:
+        if Path(path).stat().st_size > most_bytes:
             raise FacespaceError(
-                f"{name} is over the limit of {MOST_TABLE_BYTES // 10**6} MB for a table. "
-                "Keep only the columns that you need."
+                f"{path} is over the limit of {most_bytes // 10**6:,} MB for a table. "
+                "Keep only the rows and columns that you need."
             )
-        text = decode_text(Path(path).read_bytes(), name)
-        rows = [row for row in _split(text, _separator(text)) if any(row)]
+        yield
     except OSError as error:
-        raise FacespaceError(f"Cannot read {name}: {error.strerror}. Check the path.") from error
+        cause = error.strerror or error
+        raise FacespaceError(f"Cannot read {path}: {cause}. Check the path.") from error
+
+
+def split_rows(text: IO[str], name: str) -> Iterator[list[str]]:
+    """The rows that are not empty, split at the separator in use."""
+    head = list(islice((line for line in text if line.strip()), HEAD_ROWS))
+    hint = _EXCEL_HINT.fullmatch(head[0].replace('"', "")) if head else None
+    ended = False
+
+    def lines() -> Iterator[str]:
+        nonlocal ended
+        yield from chain(head[bool(hint) :], text)
+        ended = True
+
+    try:
+        for row in _split(lines(), hint[1] if hint and hint[1] in "\t;,|" else _separator(head)):
+            # Only an open quotation makes the reader look past the last line for a row's end.
+            if ended:
+                raise FacespaceError(
+                    f"{name} has a quotation mark that is never closed, before "
+                    f"{row[-1][:60].partition(chr(10))[0]!r}. Close or remove it."
+                )
+            if any(row):
+                yield row
     except csv.Error as error:
         raise FacespaceError(f"{name} is not a table ({error}). Save it as CSV.") from error
-    if text.count('"') % 2 and (
-        open_cell := next((c for c in rows[-1] if "\n" in c), None) if rows else None
-    ):
-        raise FacespaceError(
-            f"{name} has a quotation mark that is never closed, before "
-            f"{open_cell.splitlines()[0]!r}. Close or remove it."
-        )
-    if not rows or not text.strip(",;|\t\r\n "):
-        raise FacespaceError(f"{name} is empty. Give a table with one row per image.")
-    return _table(name, rows[_first_row(rows) :])
 
 
-def _split(text: str, separator: str) -> Iterable[list[str]]:
-    lines = io.StringIO(text, newline="")
+def _split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
     for row in csv.reader(lines, delimiter=separator, skipinitialspace=True):
-        yield [_unguarded(cell.strip()) for cell in row]
+        cells = list(map(str.strip, row))
+        yield list(map(_unguarded, cells)) if "'" in "".join(cells) else cells
 
 
-def _separator(text: str) -> str:
+def _separator(lines: list[str]) -> str:
     """The one under which most rows have the same number of cells, two or more."""
 
     def agreement(separator: str) -> tuple[float, int]:
-        rows = [row for row in islice(_split(text, separator), _HEAD_ROWS) if any(row)]
-        widths = Counter(len(row) for row in rows if len(row) > 1)
+        try:
+            widths = Counter(len(row) for row in _split(lines, separator) if len(row) > 1)
+        except csv.Error:
+            return 0, 0
         width, count = widths.most_common(1)[0] if widths else (0, 0)
-        return count, width
+        # The header may lack the heading of the first column.
+        return count + bool(widths[width - 1]), width
 
-    lines = [line for line in text[:100_000].splitlines()[:_HEAD_ROWS] if line.strip()]
     best = max("\t;,|", key=agreement)
     if 2 * agreement(best)[0] >= len(lines) or agreement(" ")[0] <= agreement(best)[0]:
         return best
     # A bare list of file names may have spaces inside them.
-    is_list = bool(lines) and suffix_of(lines[-1].strip(' "')) in IMAGE_SUFFIXES
-    return "\t" if is_list else " "
+    return "\t" if names_an_image(lines[-1].strip(' "\r\n')) else " "
 
 
-def _names_an_image(row: list[str]) -> bool:
-    return any(suffix_of(cell) in IMAGE_SUFFIXES for cell in row)
+def table_of(rows: list[list[str]], name: str) -> Table:
+    """The table that these rows hold, none of which is empty."""
+    if not any(cell.strip(",;|\t") for row in rows for cell in row):
+        raise FacespaceError(f"{name} is empty. Give a table with one row per image.")
+    header = find_header(rows, name)
+    rows = [header.cells or [], *rows[header.start :]]
+    width = max(map(len, rows))
+    check_cells(width * len(rows), name)
+    # Equal cells share one string, since most of a large table is a few values repeated.
+    rows = [[*map(sys.intern, row), *[""] * (width - len(row))] for row in rows]
+    used = [place for place in range(width) if any(row[place] for row in rows)]
+    first, *rest = rows if len(used) == width else [[row[at] for at in used] for row in rows]
+    if header.cells is None:
+        return Table(name, unique_headings(first), rest, False)
+    notes = ("the first column has no heading",) if header.shifted else ()
+    if width > 1:
+        # Tables that were joined end to end repeat their header.
+        rest = [row for row in rest if row != first]
+    return Table(name, unique_headings(first), rest, True, first, notes)
 
 
-def _first_row(rows: list[list[str]]) -> int:
-    """Where the header, or else the data, starts below any title."""
-    filled = [sum(map(bool, row)) for row in rows[:_HEAD_ROWS]]
-    usual = Counter(filled).most_common(1)[0][0]
-    data = next((at for at, row in enumerate(rows[:_HEAD_ROWS]) if _names_an_image(row)), None)
-    above = range(len(filled) if data is None else data)
-    wide = [at for at in above if filled[at] >= max(usual - 1, min(usual, 2))]
-    for at in wide:
-        if any(map(is_file_heading, rows[at])):
-            return at
-    if data is None:
-        return next((at for at in wide if filled[at] >= usual), 0)
-    return wide[-1] if wide else data
-
-
-def _counts_rows(cells: list[str]) -> bool:
-    return all(cell == str(number) for number, cell in enumerate(cells, 1))
-
-
-def _table(name: str, rows: list[list[str]]) -> Table:
-    header, *body = rows
-    if body and _counts_rows([row[0] for row in body]) and len(header) == min(map(len, body)) - 1:
-        # R leaves its row numbers without a heading, and without a cell for one.
-        rows = [["", *header], *body]
-    used = sorted({place for row in rows for place, cell in enumerate(row) if cell})
-    if len(used) * len(rows) > MOST_TABLE_BYTES // 4:
-        raise FacespaceError(f"{name} has too many cells. Keep only the columns that you need.")
-    first, *rest = [[row[place] if place < len(row) else "" for place in used] for row in rows]
-    if _names_an_image(first):
-        return Table(name, first, rest, True).without_header()
+def unique_headings(cells: Sequence[str]) -> list[str]:
+    """The headings, with its column's number for a blank one and after a repeated one."""
     columns: dict[str, None] = {}
-    for place, heading in enumerate(first, 1):
-        columns[f"{heading} ({place})" if heading in columns else heading or str(place)] = None
-    return Table(name, list(columns), [row for row in rest if row != first], True)
+    for place, cell in enumerate(cells, 1):
+        heading = cell or (ROW_NAMES if place == 1 and any(cells) else str(place))
+        while heading in columns:
+            heading = f"{heading} ({place})"
+        columns[heading] = None
+    return list(columns)
 
 
 def _unguarded(cell: str) -> str:
@@ -161,7 +208,7 @@ def _unguarded(cell: str) -> str:
 
 
 def _guarded(cell: object) -> object:
-    if not isinstance(cell, str) or _NUMBER.fullmatch(cell):
+    if not isinstance(cell, str) or _PLAIN_NUMBER.fullmatch(cell):
         return cell
     return f"'{cell}" if cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell
 

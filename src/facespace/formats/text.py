@@ -1,17 +1,30 @@
 """Bytes to text."""
 
+import io
 import json
+from collections.abc import Iterable
+from typing import IO
 
 from facespace.errors import FacespaceError
 
+UNREADABLE = "\N{REPLACEMENT CHARACTER}"
 
-def decode_text(data: bytes, name: str) -> str:
-    """Read UTF-8 or UTF-16. Older code pages cannot be told apart, so they are refused."""
-    try:
-        return data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+
+def open_text(file: IO[bytes]) -> IO[str]:
+    """UTF-8 or UTF-16 text. Other bytes become `UNREADABLE`, which matters only where used."""
+    encoding = json.detect_encoding(file.read(4))
+    file.seek(0)
+    return io.TextIOWrapper(file, encoding, "replace", newline="")
+
+
+def decode_text(data: bytes) -> str:
+    return open_text(io.BytesIO(data)).read()
+
+
+def check_readable(texts: Iterable[str], where: str) -> None:
+    """Refuse text in an older code page, since those cannot be told apart."""
+    if bad := next((text for text in texts if UNREADABLE in text), None):
         raise FacespaceError(
-            f"{name}: line {line} is not UTF-8 text. Save the file with the UTF-8 encoding "
-            '(in Excel, as "CSV UTF-8").'
-        ) from None
+            f"{where} holds {bad[:60]!r}, which is not UTF-8 text. Save the file with the UTF-8 "
+            'encoding (in Excel, as "CSV UTF-8").'
+        )

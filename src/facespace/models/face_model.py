@@ -12,6 +12,7 @@ from facespace.errors import FacespaceError
 from facespace.faces.inputs import Faces, as_faces, plain_array
 from facespace.faces.preparation import Preparation
 from facespace.formats.container import Stored
+from facespace.formats.stacks import note_likely_transpose, visible
 from facespace.linear.fisher import fisher
 from facespace.linear.pca import pca
 from facespace.linear.random_projection import gaussian
@@ -146,7 +147,7 @@ class FaceModel:
 
         if self.preparation is None:
             return None
-        pictures = [self.mean, *map(stretch, self.basis[:19])]
+        pictures = [visible(self.mean), *map(stretch, self.basis[:19])]
         thumbnails = [shrink(picture.reshape(self.image_shape), 96) for picture in pictures]
         captions = ["mean", *map(str, range(1, len(pictures)))]
         return html_image(montage(thumbnails, columns=10, captions=captions), repr(self))
@@ -308,6 +309,8 @@ def _training(faces: Faces, whole: bool = False) -> tuple[Rows, Preparation | No
             f"An array of shape {array.shape} is not a set of faces. Give at least two, as "
             "(faces, pixels), (faces, height, width) or (faces, height, width, 3)."
         )
+    if isinstance(array, np.ndarray):
+        note_likely_transpose(array)
     return _array_rows(array), Preparation.of_shape(array.shape[1:]) if array.ndim > 2 else None, []
 
 

@@ -1,66 +1,117 @@
 """Join a table to photos by name, and take labels and people from its columns."""
 
 import logging
-from collections import defaultdict
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from facespace.errors import FacespaceError
-from facespace.formats.tables import Table, find_column, heading_key, is_file_heading, read_table
-from facespace.photos.labels import PARTS, are_people, is_person_heading
-from facespace.photos.name_matching import Match, NameMatcher
-from facespace.photos.photo import PhotoSet
+from facespace.formats.headers import NUMBER, heading_key, is_file_heading
+from facespace.formats.label_lists import LABEL_HEADINGS
+from facespace.formats.tables import ROW_NAMES, find_column
+from facespace.photos.labels import (
+    NUMBERED_PARTS,
+    PARTS,
+    agreed_value,
+    are_people,
+    is_person_heading,
+)
+from facespace.photos.photo import Photo, PhotoSet
+from facespace.photos.table_rows import match_rows
 from facespace.phrases import listing
 
 log = logging.getLogger(__name__)
 
-_LABEL_HEADINGS = ("label", "labels", "class", "gnd", "y", "target")
-_TRIED_ROWS = 200
-_GROUP_RANK = (99, 0)
+_SPLIT_WORD = re.compile(r"partition|split|usage|^part$", re.IGNORECASE)
 
 
-def join_table(photos: PhotoSet, path: Path, column: str | None) -> PhotoSet:
-    """The photos with their rows, labeled by `column` or by the one that evidently is the label."""
-    table = read_table(path)
-    finder = _RowFinder(photos)
-    key = _key_column(table, finder)
-    if table.has_header and finder.images(table.columns[key]):
-        table = table.without_header()
-    rows = _rows_by_photo(photos, table, key, finder)
+def join_tables(photos: PhotoSet, choices: Sequence[tuple[Path | None, str | None]]) -> PhotoSet:
+    """The photos with their rows, labeled by the column that is named, or else by an evident one.
+
+    A choice is a table and a column. Without a table, it names a column that the photos have.
+    """
+    named = [column for _, column in choices if column]
+    if len(named) > 1:
+        raise FacespaceError(
+            f"--labels names several columns as the label: {listing(named)}. Name one, and give "
+            "the other tables without a column."
+        )
+    label = next((column for path, column in choices if path is None), None)
+    taken: set[str] = set()
+    candidates: list[tuple[Path, list[str]]] = []
+    for path, column in choices:
+        if path is not None:
+            photos, headings = _joined(photos, path, column, taken)
+            label = headings[find_column(headings, column, str(path))] if column else label
+            candidates.append((path, list(filter(None, headings.values()))))
+    if label:
+        return relabel(photos, label)
+    for path, others in candidates:
+        if (labeled := with_evident_label(photos, others, path)) is not photos:
+            return labeled
+    return photos
+
+
+def _joined(
+    photos: PhotoSet, path: Path, column: str | None, taken: set[str]
+) -> tuple[PhotoSet, dict[str, str]]:
+    """The photos with their rows, and each column's heading among those of all tables."""
+    table, key, rows = match_rows(photos, path, column)
+    headings = {name: f"{path.stem}.{name}" if name in taken else name for name in table.columns}
+    names = list(headings.values())
+    taken.update(names)
     joined = photos.holding(
-        replace(photo, row={**photo.row, **dict(zip(table.columns, rows[index], strict=True))})
-        if index in rows
-        else photo
+        with_rows(photo, names, rows[index]) if index in rows else photo
         for index, photo in enumerate(photos)
     )
-    joined.other_files.append(path)
-    heading = label_heading(table, key, column)
-    return joined if heading is None else relabel(joined, heading)
+    joined.tables.append(path)
+    if table.notes:
+        joined.inferred[f"table {path}"] = f"in {path.name}, {', '.join(table.notes)}"
+    if key is not None and not (column and heading_key(column) == heading_key(table.columns[key])):
+        headings[table.columns[key]] = ""
+    return joined, headings
 
 
-def label_heading(table: Table, key: int, column: str | None) -> str | None:
-    """The column that holds the labels, where one is named or evident."""
-    if column is not None:
-        return find_column(table.columns, column, table.name)
-    others = [
-        heading
-        for place, heading in enumerate(table.columns)
-        if place != key and not _is_bookkeeping(table, place)
-    ]
-    if len(others) > 1 and (evident := evident_label(others)) is None:
-        log.warning(
-            "No column of %s is the label. To label the faces by one, give %s:COLUMN with one of "
-            "%s.",
-            *(table.name, table.name, listing(others, 20)),
-        )
-    return evident if len(others) > 1 else next(iter(others), None)
+def with_rows(photo: Photo, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Photo:
+    """The photo with its one or several rows of a table."""
+    if len(rows) == 1:
+        return replace(photo, row={**photo.row, **dict(zip(headings, rows[0], strict=True))})
+    cells = dict(zip(headings, zip(*rows, strict=True), strict=True))
+    agreed = {heading: agreed_value(values) or "" for heading, values in cells.items()}
+    return replace(photo, row={**photo.row, **agreed}, repeated={**photo.repeated, **cells})
 
 
-def evident_label(headings: Iterable[str]) -> str | None:
-    """The heading that is named as labels or people usually are."""
+def with_evident_label(photos: PhotoSet, headings: Iterable[str], path: Path) -> PhotoSet:
+    """The photos labeled by the only one of these columns that can be a label, or one named so.
+
+    If there is none, they are returned as they are.
+    """
+    others = [heading for heading in headings if not _is_bookkeeping(photos, heading, path)]
+    label = others[0] if len(others) == 1 else _named_as_label(others)
+    if label is None or _holds_ratings(photos, label):
+        if others:
+            log.warning(
+                "No column of %s is the label. To label the faces by one, give --labels %s:COLUMN "
+                "with one of %s.",
+                *(path, path if path in photos.tables else "", listing(others, 20)),
+            )
+        return photos
+    labeled = relabel(photos, label)
+    labeled.inferred["labels"] = f"labels from the column {label!r} of {path.name}"
+    return labeled
+
+
+def _holds_ratings(photos: PhotoSet, heading: str) -> bool:
+    """Whether a photo has several different numbers in a column. Different words are a mistake."""
+    cells = (photo.repeated.get(heading, ()) for photo in photos)
+    return any(agreed_value(own) is None and any(map(NUMBER.fullmatch, own)) for own in cells)
+
+
+def _named_as_label(headings: Iterable[str]) -> str | None:
     keyed = {heading_key(heading): heading for heading in headings}
-    named = [keyed[name] for name in _LABEL_HEADINGS if name in keyed]
+    named = [keyed[name] for name in LABEL_HEADINGS if name in keyed]
     people = sorted(filter(is_person_heading, keyed.values()), key=is_file_heading)
     return next(iter(named + people), None)
 
@@ -71,10 +122,13 @@ def relabel(photos: PhotoSet, heading: str) -> PhotoSet:
     people = [photo.person or photo.label for photo in photos]
     if not are_people(people, labels, heading):
         people = [""] * len(photos)
-    return photos.holding(
+    labeled = photos.holding(
         replace(photo, label=label, person=person)
         for photo, label, person in zip(photos, labels, people, strict=True)
     )
+    if (earlier := labeled.inferred.pop("labels", None)) and any(people):
+        labeled.inferred.setdefault("people", earlier.replace("labels", "people", 1))
+    return labeled
 
 
 def with_people(photos: PhotoSet, heading: str) -> PhotoSet:
@@ -82,87 +136,24 @@ def with_people(photos: PhotoSet, heading: str) -> PhotoSet:
     people = photos.column(heading)
     if people == [photo.label for photo in photos]:
         people = [""] * len(photos)
-    return photos.holding(
+    grouped = photos.holding(
         replace(photo, person=person) for photo, person in zip(photos, people, strict=True)
     )
+    grouped.inferred.pop("people", None)
+    return grouped
 
 
-def _is_bookkeeping(table: Table, place: int) -> bool:
+def _is_bookkeeping(photos: PhotoSet, heading: str, path: Path) -> bool:
     """Whether a column holds only the parts of a split, nothing, or row numbers with no heading."""
-    values = {row[place].casefold() for row in table.rows}
-    unnamed_first = place == 0 and table.has_header and table.columns[0] == "1"
-    return values <= {*PARTS, ""} or (unnamed_first and all(map(str.isdecimal, values)))
 
+    def holds_only(allowed: Callable[[str], bool]) -> bool:
+        cells = (p.repeated.get(heading) or [p.row.get(heading, "")] for p in photos)
+        return all(allowed(cell.casefold()) for cell in chain.from_iterable(cells))
 
-class _RowFinder:
-    """Finds the one image that a cell names, or all the images of the person that it names."""
-
-    def __init__(self, photos: PhotoSet) -> None:
-        self._matcher = NameMatcher(photos)
-        self._groups: dict[str, list[int]] = defaultdict(list)
-        for index, photo in enumerate(photos):
-            if photo.label:
-                self._groups[photo.label.casefold()].append(index)
-
-    def images(self, cell: str) -> Match | None:
-        match = self._matcher.match(cell)
-        if match and len(match.indices) == 1:
-            return match
-        group = self._groups.get(cell.casefold())
-        return Match(_GROUP_RANK, group) if group else None
-
-
-def _key_column(table: Table, finder: _RowFinder) -> int:
-    """The column that names the most images, and names them most exactly."""
-
-    def fit(place: int, rows: list[list[str]]) -> tuple[int, bool, float]:
-        cells = {row[place] for row in rows}
-        matches = [match for cell in cells if (match := finder.images(cell))]
-        closeness = -sum(match.rank[0] for match in matches) / max(1, len(matches))
-        named = is_file_heading(table.columns[place])
-        return len(matches), named, closeness
-
-    def preference(place: int, rows: list[list[str]]) -> tuple[object, ...]:
-        count, named, closeness = fit(place, rows)
-        # Ages or row numbers can fit numbered images by chance; a heading or a full name does not.
-        return count > 0, named and closeness > -_GROUP_RANK[0], count and closeness >= -1, count
-
-    for rows in (table.rows[:: max(1, len(table.rows) // _TRIED_ROWS)], table.rows):
-        best = max(range(len(table.columns)), key=lambda place: preference(place, rows))
-        if fit(best, rows)[0]:
-            return best
-    raise FacespaceError(
-        f"No column of {table.name} names the images (its first row: "
-        f"{listing((table.rows or [table.columns])[0])}). Add a column with their file names, "
-        "including the folder where names repeat."
+    # A column without a heading is known by the name of its file.
+    title = path.stem if heading.rpartition(".")[2].isdecimal() else heading
+    return (
+        holds_only(PARTS.__contains__)
+        or (bool(_SPLIT_WORD.search(title)) and holds_only(NUMBERED_PARTS.__contains__))
+        or (heading == ROW_NAMES and holds_only(lambda cell: not cell or cell.isdecimal()))
     )
-
-
-def _rows_by_photo(
-    photos: PhotoSet, table: Table, key: int, finder: _RowFinder
-) -> dict[int, list[str]]:
-    claims: dict[int, list[tuple[tuple[int, int], list[str]]]] = defaultdict(list)
-    for row in table.rows:
-        match = finder.images(row[key])
-        for index in match.indices if match else ():
-            claims[index].append((match.rank if match else _GROUP_RANK, row))
-    chosen = {}
-    for index, candidates in claims.items():
-        best, chosen[index] = min(candidates)
-        for rank, row in candidates:
-            if rank == best and row != chosen[index]:
-                raise FacespaceError(
-                    f"{table.name} has two different rows for {photos[index].name}: "
-                    f"[{listing(chosen[index])}] and [{listing(row)}]. Keep one."
-                )
-    used = {tuple(row) for row in chosen.values()}
-    if unmatched := [row[key] or listing(row) for row in table.rows if tuple(row) not in used]:
-        log.warning(
-            "Rows of %s that fit no single image (%d): %s",
-            *(table.name, len(unmatched), listing(unmatched, 10)),
-        )
-    if rowless := [photo.name for index, photo in enumerate(photos) if index not in chosen]:
-        log.warning(
-            "Images with no row in %s (%d): %s", table.name, len(rowless), listing(rowless, 10)
-        )
-    return chosen

@@ -1,6 +1,7 @@
 """Give each photo the landmarks from its file."""
 
 import logging
+import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -11,7 +12,7 @@ import numpy as np
 
 from facespace.arrays import Points, Size
 from facespace.errors import FacespaceError
-from facespace.formats.archives import Member, list_members
+from facespace.formats.archives import Member, is_archive, list_members
 from facespace.formats.names import natural_key, suffix_of
 from facespace.landmarks.formats.files import MOST_BYTES, SUFFIXES, parse_landmarks
 from facespace.landmarks.formats.record import LandmarkRecord, Landmarks
@@ -21,6 +22,7 @@ from facespace.phrases import listing
 
 log = logging.getLogger(__name__)
 
+NO_FILE = "has no landmark file"
 _FEWEST_TO_JUDGE = 3
 _MOST_OUTSIDE = 0.7
 _MANY_IMAGES = (".tps", ".xml")
@@ -37,10 +39,10 @@ class _Claim(NamedTuple):
 
 
 def landmark_files(path: Path) -> dict[str, Member]:
-    """The landmark file at `path`, or those in the folder or zip."""
-    if not path.exists():
+    """The landmark file at `path`, or those in the folder or archive."""
+    if not os.path.exists(path):  # noqa: PTH110
         raise FacespaceError(f"There is no {path}. Give --landmarks a file, a folder or `auto`.")
-    if path.is_file() and suffix_of(path.name) != ".zip":
+    if path.is_file() and not is_archive(path.name):
         return {path.name: Member(str(path))}
     members = list_members(path).members
     return {name: member for name, member in members.items() if suffix_of(name) in SUFFIXES}
@@ -48,7 +50,7 @@ def landmark_files(path: Path) -> dict[str, Member]:
 
 def pair_landmarks(photos: PhotoSet, files: Mapping[str, Member], origin: Path | None) -> PhotoSet:
     """The photos with their landmarks. With no `origin`, the files only lay beside the images."""
-    by_suffix = _claims(photos, files, lone=origin is not None and len(photos) == len(files) == 1)
+    by_suffix = _claims(photos, files, named=origin is not None)
     if origin is None:
         by_suffix = {
             key: claims for key, claims in by_suffix.items() if _are_meant(key, claims, len(photos))
@@ -74,21 +76,30 @@ def pair_landmarks(photos: PhotoSet, files: Mapping[str, Member], origin: Path |
             paired.skip(photo, error)
         else:
             kept.append((marked, count, file))
-            paired.other_files.append(Path(file.path))
+    paired.other_files += map(Path, dict.fromkeys(file.path for _, _, file in kept))
+    entries = (claim.entry for claims in by_suffix[preferred[0]].values() for claim in claims)
+    if note := next((e.note for e in entries if isinstance(e, LandmarkRecord) and e.note), None):
+        paired.inferred["landmark layout"] = note
+    if origin is None:
+        paired.inferred["landmarks"] = f"landmarks from the {preferred[0]} files beside the images"
     return paired.holding(list(_with_usual_count(paired, kept)))
 
 
 def _claims(
-    photos: PhotoSet, files: Mapping[str, Member], lone: bool
+    photos: PhotoSet, files: Mapping[str, Member], named: bool
 ) -> dict[str, dict[int, list[_Claim]]]:
-    """For each suffix and photo, the files that could be its landmarks."""
+    """For each suffix and photo, the files that could be its landmarks.
+
+    Unless the user `named` the files, a table of many images is not taken for landmarks.
+    """
     matcher = NameMatcher(photos)
     claims: dict[str, dict[int, list[_Claim]]] = defaultdict(lambda: defaultdict(list))
+    lone = ((0, 0), 0) if named and len(photos) == len(files) == 1 else None
+    owners = {name: _only(matcher, name.rpartition(".")[0]) or lone for name in files}
+    may_be_tables = named and not any(owners.values())
     for name in sorted(files, key=natural_key):
-        file, suffix = files[name], suffix_of(name)
-        stem = name[: len(name) - len(suffix)]
-        own = _only(matcher, stem) or (((0, 0), 0) if lone else None)
-        if own is None and suffix not in _MANY_IMAGES and len(files) > 1:
+        file, suffix, own = files[name], suffix_of(name), owners[name]
+        if own is None and suffix not in _MANY_IMAGES and not may_be_tables:
             continue
         try:
             entries = parse_landmarks(file.read(MOST_BYTES + 1), str(file))
@@ -100,9 +111,9 @@ def _claims(
             continue
         several = len({entry.image for entry in entries}) > 1
         for entry in entries:
-            named = _only(matcher, entry.image) if entry.image else None
+            stated = _only(matcher, entry.image) if entry.image else None
             # A name inside a file may be stale, as after both files were renamed.
-            if found := named if several else own or named:
+            if found := stated if several else own or stated:
                 claims[suffix][found[1]].append(_Claim(found[0], file, entry))
     return dict(claims)
 
@@ -128,7 +139,7 @@ def _choose(photo: Photo, claims: list[_Claim], origin: Path | None) -> tuple[Ph
     if not claims:
         where = f"in {origin}" if origin else "beside it, as other images have"
         raise FacespaceError(
-            f"{photo.source} has no landmark file {where}. Add one, or give --landmarks auto to "
+            f"{photo.source} {NO_FILE} {where}. Add one, or give --landmarks auto to "
             "find the landmarks of every photo."
         )
     best = min(claim.rank for claim in claims)
@@ -136,11 +147,20 @@ def _choose(photo: Photo, claims: list[_Claim], origin: Path | None) -> tuple[Ph
     files = list(dict.fromkeys(claim.file for claim in closest))
     if len(files) > 1:
         raise FacespaceError(f"{listing(files)} all fit {photo.source}. Keep one of them.")
-    faces, size = [], photo.size
+    faces, size = {}, photo.size
+    as_stored = any(
+        isinstance(c.entry, LandmarkRecord) and c.entry.ignores_orientation for c in closest
+    )
+    orientation = photo.orientation if as_stored else 1
+    if orientation != 1:
+        log.warning(
+            "%s is stored turned; its points from %s are placed upright.", photo.name, files[0]
+        )
     for claim in closest:
         if isinstance(claim.entry, FacespaceError):
             raise FacespaceError(f"{str(claim.entry).rstrip('.')}.")
-        faces.append(claim.entry.resolve(size))
+        record = claim.entry
+        faces[record.resolve(size, orientation)] = files[0], record.position, record.image
     if len(faces) > 1:
         log.warning(
             "%s marks %d shapes in %s; taking the largest.", files[0], len(faces), photo.name
@@ -150,7 +170,8 @@ def _choose(photo: Photo, claims: list[_Claim], origin: Path | None) -> tuple[Ph
     _check_scale(points, size, files[0])
     if miss := _miss(points, size):
         log.warning("Most points in %s lie outside %s (%dx%d).", files[0], photo.name, *size)
-    return replace(photo, landmarks=largest, landmarks_miss=miss), len(largest.points), files[0]
+    marked = replace(photo, landmarks=largest, landmarks_miss=miss, landmark_record=faces[largest])
+    return marked, len(largest.points), files[0]
 
 
 def _present(landmarks: Landmarks) -> Points:

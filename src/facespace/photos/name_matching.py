@@ -6,11 +6,13 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from itertools import combinations, islice
 from pathlib import Path
 from typing import NamedTuple
 
 from facespace.formats.archives import Member
 from facespace.formats.names import IMAGE_SUFFIXES, image_stem, suffix_of
+from facespace.photos.labels import label_key
 from facespace.photos.photo import Photo
 
 log = logging.getLogger(__name__)
@@ -20,6 +22,7 @@ _SEPARATOR = re.compile(r"[-_. ]")
 _LEADING_ZEROS = re.compile(r"^0+(?=\d+$)")
 # Folders above DATA that a key may name, to tell apart rows for `s1/1.pgm` and `s2/1.pgm`.
 _FOLDERS_ABOVE = 2
+_MOST_PIECES = 12
 
 
 class Match(NamedTuple):
@@ -27,6 +30,11 @@ class Match(NamedTuple):
 
     rank: tuple[int, int]
     indices: list[int]
+
+    @property
+    def is_whole_name(self) -> bool:
+        """Whether the key is the image's name, with or without its suffix, in any letter case."""
+        return self.rank[0] < 4
 
 
 def _whole(file: str) -> Iterator[str]:
@@ -41,6 +49,13 @@ def _starts(file: str) -> Iterator[str]:
     """The stem up to each separator, longest first."""
     stem = image_stem(file)
     return (stem[: cut.start()] for cut in reversed(list(_SEPARATOR.finditer(stem, 1))))
+
+
+def _inside(file: str) -> Iterator[str]:
+    """Each stretch of the stem from one separator to a later one, or to the end."""
+    stem = image_stem(file)
+    cuts = [*(cut.start() for cut in islice(_SEPARATOR.finditer(stem), _MOST_PIECES)), len(stem)]
+    return iter({stem[start + 1 : end] for start, end in combinations(cuts, 2)} - {""})
 
 
 def _number(file: str) -> Iterator[str]:
@@ -63,11 +78,12 @@ _RULES: tuple[tuple[Forms, Forms], ...] = (
     (_stem, _starts),
     (_starts, _stem),
     (_digits, _number),
+    (_whole, _inside),
 )
 
 
 def _parts(path: str, fold: bool) -> list[str]:
-    text = unicodedata.normalize("NFC", path.casefold() if fold else path).replace("\\", "/")
+    text = (label_key(path) if fold else unicodedata.normalize("NFC", path)).replace("\\", "/")
     return [part for part in text.split("/") if part not in ("", ".", "..")]
 
 
@@ -79,7 +95,7 @@ def _holds_images(folder: Path) -> bool:
 
 
 class NameMatcher:
-    """Tries the exact name, then the stem, then a match up to a separator, in any letter case."""
+    """Tries the exact name, then the stem, then a part between separators, in any letter case."""
 
     def __init__(self, photos: Sequence[Photo]) -> None:
         self._paths = [
@@ -97,9 +113,9 @@ class NameMatcher:
 
         With `any_folder`, the key need not name the folders that are part of an image's name.
         """
+        spellings = [_parts(key, fold) or [""] for fold in (False, True)]
         for rank, (key_forms, image_forms) in enumerate(_RULES):
-            for fold in (False, True):
-                *folders, file = _parts(key, fold) or [""]
+            for fold, (*folders, file) in zip((False, True), spellings, strict=True):
                 index = self._index(image_forms, fold)
                 for form in key_forms(file):
                     if found := self._longest_tail([*folders, form], index, any_folder):

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
-import logging
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import TypeAlias, get_args
 
+from facespace.arrays import Size
 from facespace.errors import FacespaceError
-from facespace.formats.names import StrPath, natural_key, printable, suffix_of
-from facespace.photos.label_tables import join_table, with_people
+from facespace.formats.archives import archive_stem
+from facespace.formats.flat import Folding, Order
+from facespace.formats.names import StrPath, names_below, natural_key, printable, suffix_of
+from facespace.formats.variables import ARRAY_SUFFIXES
+from facespace.photos.inferences import announce
+from facespace.photos.label_tables import join_tables, with_people
+from facespace.photos.labels import clean_label, label_key
 from facespace.photos.landmark_files import landmark_files, pair_landmarks
-from facespace.photos.photo import PhotoSet, Skipped
+from facespace.photos.photo import PhotoSet, Skipped, StackImage
 from facespace.photos.sources import (
     Source,
     is_image_file,
@@ -22,19 +28,21 @@ from facespace.photos.sources import (
     path_text,
     split_choice,
 )
-from facespace.phrases import listing
+from facespace.photos.value_ranges import on_one_scale
+from facespace.phrases import counted, listing
 
-log = logging.getLogger(__name__)
 LandmarkPaths: TypeAlias = StrPath | Sequence[StrPath] | None
+LabelPaths: TypeAlias = StrPath | Sequence[StrPath] | None
 _Choice: TypeAlias = tuple[Path, str | None]
 
 
 def open_photos(
     *data: StrPath | Sequence[StrPath],
-    labels: StrPath | None = None,
+    labels: LabelPaths = None,
     landmarks: LandmarkPaths = None,
     by: str | None = None,
-    size: tuple[int, int] | None = None,
+    size: Size | None = None,
+    order: Order | None = None,
     skip_bad: bool = False,
     lone_folder_label: bool = False,
 ) -> PhotoSet:
@@ -44,8 +52,9 @@ def open_photos(
     ----------
     *data : paths
         Folders, image files, archives, array files, or tables that list images.
-    labels : str, optional
-        A table with a row per image, as "TABLE" or "TABLE:COLUMN".
+    labels : str or list of str, optional
+        Tables about the images, each as "TABLE" or "TABLE:COLUMN". ":COLUMN" is a column that the
+        photos have already.
     landmarks : path, list of paths or "auto", optional
         Landmark files, once for all or once for each entry of `data`. By default those beside the
         images. "auto" passes over the files and finds the points.
@@ -53,6 +62,8 @@ def open_photos(
         The column that says who is in each photo.
     size : (width, height), optional
         The size of flattened faces in an array.
+    order : "rows" or "columns", optional
+        Whether a flattened face runs along its rows or down its columns.
     skip_bad : bool
         Leave out files that cannot be read, and list them in `skipped`.
     lone_folder_label : bool
@@ -69,9 +80,29 @@ def open_photos(
     >>> fs.open_photos("faces.npy")[0].size
     (92, 112)
     """
+    told = Folding(size, order)
+    photos = list_photos(data, labels, landmarks, by, told, skip_bad, lone_folder_label)
+    if photos.inferred:
+        announce(photos, counted(len(photos), "photo"))
+    return photos
+
+
+def list_photos(
+    data: Sequence[StrPath | Sequence[StrPath]],
+    labels: LabelPaths,
+    landmarks: LandmarkPaths,
+    by: str | None,
+    told: Folding,
+    skip_bad: bool,
+    lone_folder_label: bool = False,
+) -> PhotoSet:
+    """`open_photos` without its line of what was read, for a caller that has more to say in it."""
+    if told.order not in (None, *get_args(Order)):
+        raise FacespaceError(f"order is {told.order!r}. Use rows or columns.")
     choices = [split_choice(path) for entry in data for path in _as_list(entry)]
     if not choices:
-        raise FacespaceError("No data was given. Name a folder, images, a zip or a .mat file.")
+        raise FacespaceError("No data was given. Name a folder, images, an archive or an array.")
+    tables = _table_choices(labels)
     parts = []
     for group, landmark_path in _groups(choices, _landmark_paths(landmarks, len(choices))):
         path, choice = group[0]
@@ -79,19 +110,34 @@ def open_photos(
         source = (
             open_files([path for path, _ in group])
             if loose
-            else open_collection(path, choice, size)
+            else open_collection(path, choice, told)
         )
         source.photos.skip_bad = skip_bad
         source = replace(source, photos=_with_landmarks(source, landmark_path))
-        if choice and suffix_of(path.name) == ".mat":
+        if choice and suffix_of(path.name) in ARRAY_SUFFIXES:
             path = path.with_stem(f"{path.stem}-{choice}")
         parts.append((path.parent if loose else path, source, loose))
     photos = _merged(parts, lone_folder_label)
-    if labels is not None:
-        photos = join_table(photos, *split_choice(labels))
     if not photos:
-        raise FacespaceError(f"Every photo of {photos.origin} was skipped. Mend the files named.")
+        raise FacespaceError(f"Every photo of {photos.origin} was skipped. Correct those files.")
+    stacks = (photo.source.stack for photo in photos if isinstance(photo.source, StackImage))
+    if told.order and not any(stack.folding for stack in stacks):
+        raise FacespaceError(
+            f"--order is for flattened faces, and {photos.origin} holds none. Leave it out."
+        )
+    photos = join_tables(on_one_scale(photos), tables)
     return photos if by is None else with_people(photos, by)
+
+
+def _table_choices(labels: LabelPaths) -> list[tuple[Path | None, str | None]]:
+    texts = [] if labels is None else list(map(path_text, _as_list(labels)))
+    if len(texts) > 1 and not any("." in text or ":" in text for text in texts):
+        raise FacespaceError(
+            "labels takes the paths of tables. For labels in memory, use FaceSet.from_arrays."
+        )
+    return [
+        (None, text[1:]) if text[:1] == ":" and text[1:] else split_choice(text) for text in texts
+    ]
 
 
 def _as_list(paths: StrPath | Sequence[StrPath]) -> list[StrPath]:
@@ -115,7 +161,7 @@ def _groups(
     """Each collection alone, and image files that share their landmark path together."""
     groups: dict[tuple[object, str | None], list[_Choice]] = {}
     for (path, choice), landmark_path in zip(choices, landmark_paths, strict=True):
-        kind = None if is_image_file(path) else (path.resolve(), choice)
+        kind = None if is_image_file(path) else (os.path.realpath(path), choice)
         groups.setdefault((kind, landmark_path), []).append((path, choice))
     return [(group, landmark_path) for (_, landmark_path), group in groups.items()]
 
@@ -133,24 +179,30 @@ def _merged(parts: list[tuple[Path, Source, bool]], lone_folder_label: bool) -> 
     """One set. With several DATA, each name starts with its folder, which may be its label."""
     if len(parts) == 1:
         path, source, loose = parts[0]
-        names_itself = source.has_own_labels or any(photo.label for photo in source.photos)
-        if not lone_folder_label or loose or names_itself or not path.is_dir():
+        if not lone_folder_label or loose or source.has_own_labels or not path.is_dir():
             return source.photos
-        label = printable(path.resolve().name)
-        return source.photos.holding(replace(photo, label=label) for photo in source.photos)
+        label = clean_label(printable(path.resolve().name))
+        guessed = {label_key(photo.label) for photo in source.photos} - {""}
+        # In the folder Ada, `ada1` and `beach1` are one person.
+        if guessed and label_key(label) not in guessed:
+            return source.photos
+        photos = source.photos.holding(replace(photo, label=label) for photo in source.photos)
+        photos.inferred["labels"] = f"the label {label!r} from the folder's name"
+        return photos
     titles = _titles([path for path, _, _ in parts])
-    photos = [
+    by_title = [len(set(titles)) > 1 and not source.has_own_labels for _, source, _ in parts]
+    renamed = [
         replace(
             photo,
             name=f"{title}/{photo.name}",
-            label=photo.label if source.has_own_labels or len(set(titles)) == 1 else title,
+            label=clean_label(title) if titled else photo.label,
         )
-        for title, (_, source, _) in zip(titles, parts, strict=True)
+        for title, titled, (_, source, _) in zip(titles, by_title, parts, strict=True)
         for photo in source.photos
     ]
     sets = [source.photos for _, source, _ in parts]
     merged = PhotoSet(
-        sorted(photos, key=lambda photo: natural_key(photo.name)),
+        sorted(renamed, key=lambda photo: natural_key(photo.name)),
         origin=listing((found.origin for found in sets), 3),
         other_files=[path for found in sets for path in found.other_files],
         skipped=[
@@ -159,10 +211,14 @@ def _merged(parts: list[tuple[Path, Source, bool]], lone_folder_label: bool) -> 
             for name, reason in found.skipped
         ],
         skip_bad=sets[0].skip_bad,
+        tables=[path for found in sets for path in found.tables],
     )
-    if any(source.has_own_labels and path.is_dir() for path, source, _ in parts):
-        found = listing(dict.fromkeys(photo.label for photo in merged))
-        log.info("The labels come from the sub-folders: %s.", found)
+    phrases = defaultdict(list)
+    for found, titled in zip(sets, by_title, strict=True):
+        own = {"labels": "labels from the names of DATA"} if titled else {}
+        for topic, phrase in (found.inferred | own).items():
+            phrases[topic].append(phrase)
+    merged.inferred = {topic: listing(dict.fromkeys(texts), 3) for topic, texts in phrases.items()}
     _check_one_scheme(merged)
     return merged
 
@@ -170,8 +226,9 @@ def _merged(parts: list[tuple[Path, Source, bool]], lone_folder_label: bool) -> 
 def _titles(paths: list[Path]) -> list[str]:
     """The shortest ends of the paths that tell them apart."""
     whole = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100
-    stems = [path if path.is_dir() else path.with_suffix("") for path in whole]
-    parts = [path.parts[1:] for path in (stems if len(set(stems)) == len(set(whole)) else whole)]
+    stems = [path if path.is_dir() else path.with_name(archive_stem(path.name)) for path in whole]
+    distinct = stems if len(set(stems)) == len(set(whole)) else whole
+    parts = [tuple(name.split("/")) for name in names_below(distinct)]
     depth = 1
     while len({path[-depth:] for path in parts}) < len(set(parts)):
         depth += 1

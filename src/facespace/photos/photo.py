@@ -7,17 +7,28 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple, TypeVar, overload
+from typing import Any, NamedTuple, TypeVar, overload
+
+import numpy as np
 
 from facespace.arrays import Pixels
 from facespace.errors import FacespaceError
 from facespace.formats.archives import Member
-from facespace.formats.images import decode_image, image_size, with_color
-from facespace.formats.stacks import Levels, Stack
+from facespace.formats.images import (
+    color_profile,
+    decode_image,
+    image_orientation,
+    image_size,
+    with_color,
+)
+from facespace.formats.levels import Levels, ValueRange
+from facespace.formats.stacks import Stack
 from facespace.formats.tables import find_column
+from facespace.formats.text import check_readable
 from facespace.landmarks.formats.record import Landmarks
 from facespace.parallel import map_threads
-from facespace.photos.labels import one_spelling
+from facespace.photos.labels import agreed_value, one_spelling
+from facespace.phrases import listing
 from facespace.progress import track
 
 log = logging.getLogger(__name__)
@@ -35,14 +46,18 @@ class Skipped(NamedTuple):
 
 
 class StackImage(NamedTuple):
-    """One image of an array. `levels` replaces the array's own."""
+    """One image of an array."""
 
     stack: Stack
     position: int
-    levels: Levels | None = None
 
     def __str__(self) -> str:
         return f"Face {self.position + 1} of {self.stack.path or 'the array'}"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds this image alone. A mapping keeps its number, which messages give."""
+        alone: Any = {self.position: np.array(self.stack.images[self.position])}
+        return StackImage, (Stack(alone, path=self.stack.path), self.position)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -58,9 +73,14 @@ class Photo:
     person : str
         Who it shows, if that is known and is not the label.
     row : mapping
-        Its row of the user's table, by heading.
+        Its row of the user's table, by heading. Of several rows, the values on which they agree.
+    repeated : mapping
+        The cells of every column, if a table has several rows for it.
     landmarks : Landmarks or None
         The points from its landmark file.
+    value_range : (low, high) or None
+        The values of its whole set, if they are not 8-bit. They decide the scale, unless `levels`
+        gives one.
 
     Examples
     --------
@@ -76,6 +96,11 @@ class Photo:
     row: Mapping[str, str] = field(default_factory=dict)
     landmarks: Landmarks | None = None
     landmarks_miss: bool = False
+    # Where given landmarks came from: the file, the face's position in it, and its name there.
+    landmark_record: tuple[Member, int, str | None] | None = None
+    repeated: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    value_range: ValueRange | None = None
+    levels: Levels | None = None
 
     def check_landmarks(self) -> None:
         """Refuse to make pictures by landmarks that mostly lie outside the image."""
@@ -87,7 +112,7 @@ class Photo:
 
     @property
     def path(self) -> Path | None:
-        """The file on disk that holds the image: itself, its zip or its array."""
+        """The file on disk that holds the image: itself, its archive or its array."""
         return Path(self.source.path) if isinstance(self.source, Member) else self.source.stack.path
 
     @property
@@ -99,17 +124,34 @@ class Photo:
         with self.source.open() as file:
             return image_size(file, str(self.source))
 
+    @property
+    def orientation(self) -> int:
+        """The EXIF orientation that reading undoes; 1 if the photo is stored upright."""
+        if isinstance(self.source, StackImage):
+            return 1
+        with self.source.open() as file:
+            return image_orientation(file, str(self.source))
+
+    @property
+    def color_profile(self) -> str | None:
+        """The name of the color profile that reading converts from; None for sRGB."""
+        if isinstance(self.source, StackImage):
+            return None
+        with self.source.open() as file:
+            return color_profile(file, str(self.source))
+
     def read(self, color: bool | None = None) -> Pixels:
         """The pixels at their own size: RGB, gray, or by default whichever is stored."""
         return self.read_reduced(None, color)[0]
 
     def read_reduced(self, longest: int | None, color: bool | None = None) -> tuple[Pixels, float]:
         """The pixels and their scale. A large JPEG decodes faster by shrinking toward `longest`."""
+        levels = self.levels or (self.value_range.levels() if self.value_range else None)
         if isinstance(self.source, StackImage):
-            pixels = self.source.stack.pixels(self.source.position, self.source.levels)
+            pixels = self.source.stack.pixels(self.source.position, levels)
             return (pixels if color is None else with_color(pixels, color)), 1.0
         with self.source.open() as file:
-            return decode_image(file, str(self.source), color=color, longest=longest)
+            return decode_image(file, str(self.source), color=color, longest=longest, levels=levels)
 
 
 class PhotoSet(Sequence[Photo]):
@@ -121,6 +163,8 @@ class PhotoSet(Sequence[Photo]):
         Where the photos come from, for messages.
     skipped : list of (name, reason)
         The files that were not used.
+    inferred : dict
+        By topic, what was concluded from the files and not stated by the user.
 
     Examples
     --------
@@ -137,12 +181,16 @@ class PhotoSet(Sequence[Photo]):
         other_files: Iterable[Path] = (),
         skipped: Iterable[Skipped] = (),
         skip_bad: bool = False,
+        inferred: Mapping[str, str] | None = None,
+        tables: Iterable[Path] = (),
     ) -> None:
         self._photos = list(photos)
         self.origin = origin
         self.other_files = list(other_files)
         self.skipped = list(skipped)
         self.skip_bad = skip_bad
+        self.tables = list(tables)
+        self.inferred = dict(inferred or {})
 
     def __len__(self) -> int:
         return len(self._photos)
@@ -170,6 +218,8 @@ class PhotoSet(Sequence[Photo]):
             other_files=self.other_files,
             skipped=self.skipped,
             skip_bad=self.skip_bad,
+            inferred=self.inferred,
+            tables=self.tables,
         )
 
     def subset(self, indices: Iterable[int]) -> PhotoSet:
@@ -179,18 +229,43 @@ class PhotoSet(Sequence[Photo]):
     def files(self) -> list[Path]:
         """Every input file: images, archives, tables and landmark files."""
         paths = (photo.path for photo in self if photo.path is not None)
-        return list(dict.fromkeys(chain(paths, self.other_files)))
+        return list(dict.fromkeys(chain(paths, self.tables, self.other_files)))
+
+    @property
+    def headings(self) -> list[str]:
+        """The names of the columns of the user's table."""
+        return list(dict.fromkeys(chain.from_iterable(photo.row for photo in self)))
 
     @property
     def table(self) -> dict[str, list[str]]:
-        """The user's table by column, blank where a photo has no row."""
-        headings = dict.fromkeys(heading for photo in self for heading in photo.row)
-        return {heading: [photo.row.get(heading, "") for photo in self] for heading in headings}
+        """The user's table by column, blank where a photo has no row or its rows disagree."""
+        return {name: [photo.row.get(name, "") for photo in self] for name in self.headings}
+
+    def cells(self, name: str) -> list[tuple[str, ...]]:
+        """Each photo's cells in a column: one for each of its rows."""
+        heading = find_column(self.headings, name, self.origin)
+        cells = [
+            photo.repeated.get(heading) or ((photo.row[heading],) if heading in photo.row else ())
+            for photo in self
+        ]
+        check_readable(chain.from_iterable(cells), f"The column {heading!r}{self._of_tables()}")
+        return cells
 
     def column(self, name: str) -> list[str]:
-        """One value per photo. Values that differ only in letter case are one value."""
-        table = self.table
-        return one_spelling(table[find_column(table, name, self.origin)])
+        """One value per photo. Values that differ only in letter case or spacing are one value."""
+        values = []
+        for photo, cells in zip(self, self.cells(name), strict=True):
+            if (value := agreed_value(cells)) is None:
+                raise FacespaceError(
+                    f"The column {name!r}{self._of_tables()} has different values for "
+                    f"{photo.name}: {listing(dict.fromkeys(filter(None, cells)))}. Choose a column "
+                    "in which the rows of one image agree, or keep one row for each image."
+                )
+            values.append(value)
+        return one_spelling(values)
+
+    def _of_tables(self) -> str:
+        return f" of {listing(self.tables)}" if self.tables else ""
 
     def skip(self, photo: Photo, error: FacespaceError) -> None:
         """Note a bad photo if bad ones may be skipped; otherwise stop."""

@@ -1,33 +1,45 @@
-"""The photos in one DATA argument: a folder, a zip, image files, an array or a table."""
+"""The photos in one DATA argument: a folder, an archive, image files, an array or a table."""
 
 import logging
 import os
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from facespace.errors import FacespaceError
-from facespace.formats.archives import Member, list_members
-from facespace.formats.images import is_image
+from facespace.formats.archives import Member, is_archive
+from facespace.formats.flat import Folding
 from facespace.formats.names import (
     IMAGE_SUFFIXES,
+    VIDEO_SUFFIXES,
     StrPath,
     image_stem,
+    names_below,
     natural_key,
     printable,
     suffix_of,
 )
-from facespace.formats.stacks import STACK_SUFFIXES, read_stack
-from facespace.formats.tables import SPREADSHEET_SUFFIXES, TABLE_SUFFIXES, Table, read_table
+from facespace.formats.pixel_tables import read_pixel_table
+from facespace.formats.stacks import Stack, read_stack
+from facespace.formats.tables import (
+    SPREADSHEET_SUFFIXES,
+    TABLE_SUFFIXES,
+    Table,
+    find_column,
+    read_tables,
+)
+from facespace.formats.text import check_readable
+from facespace.formats.variables import ARRAY_SUFFIXES
 from facespace.landmarks.formats.files import SUFFIXES as LANDMARK_SUFFIXES
-from facespace.photos.label_tables import evident_label, label_heading, relabel
-from facespace.photos.labels import folder_labels, name_labels, split_parts
-from facespace.photos.photo import Photo, PhotoSet, Skipped, StackImage
+from facespace.photos.folders import list_folder
+from facespace.photos.inferences import GUESSED_FROM_NAMES
+from facespace.photos.label_tables import relabel, with_evident_label, with_rows
+from facespace.photos.labels import folder_labels, name_columns, name_labels, split_parts
+from facespace.photos.photo import Photo, PhotoSet, StackImage
 from facespace.phrases import listing
 
 log = logging.getLogger(__name__)
-
-_NOT_IMAGES = (*LANDMARK_SUFFIXES, *TABLE_SUFFIXES, *STACK_SUFFIXES, ".json", ".md", ".zip")
 
 
 @dataclass(frozen=True)
@@ -51,36 +63,49 @@ def path_text(path: StrPath) -> str:
 def split_choice(argument: StrPath) -> tuple[Path, str | None]:
     """`FILE:NAME` as the file and the column or variable."""
     text = path_text(argument)
-    whole = Path(text).expanduser()
-    cuts = [place for place, letter in enumerate(text) if letter == ":"]
-    for cut in () if whole.exists() else cuts:
-        if (file := Path(text[:cut]).expanduser()).is_file():
-            return file, text[cut + 1 :] or None
-    if not text or not whole.exists():
-        raise FacespaceError(f"There is no file or folder {text or repr(text)}. Check the path.")
-    return whole, None
+    # Unlike pathlib, os.path gives no error for an unknown ~user or a name that is too long.
+    whole = os.path.expanduser(text)  # noqa: PTH111
+    if os.path.exists(whole):  # noqa: PTH110
+        return Path(whole), None
+    for cut in (place for place, letter in enumerate(whole) if letter == ":"):
+        if os.path.isfile(whole[:cut]):  # noqa: PTH113
+            return Path(whole[:cut]), whole[cut + 1 :] or None
+    if os.path.lexists(whole):
+        raise FacespaceError(f"{text} is a link that leads to no file or folder. Check the link.")
+    raise FacespaceError(f"There is no file or folder {text or repr(text)}. Check the path.")
 
 
 def is_image_file(path: Path) -> bool:
     """Whether DATA at this path is one image, as opposed to a collection."""
-    collections = (".zip", *STACK_SUFFIXES, *TABLE_SUFFIXES, *SPREADSHEET_SUFFIXES)
-    return not path.is_dir() and suffix_of(path.name) not in collections
+    collections = (*ARRAY_SUFFIXES, *TABLE_SUFFIXES, *SPREADSHEET_SUFFIXES)
+    return not (path.is_dir() or is_archive(path.name) or suffix_of(path.name) in collections)
 
 
-def open_collection(path: Path, choice: str | None, size: tuple[int, int] | None) -> Source:
+def open_collection(path: Path, choice: str | None, told: Folding) -> Source:
     suffix = suffix_of(path.name)
-    if path.is_dir() or suffix == ".zip":
-        return _open_folder(path)
-    if suffix in STACK_SUFFIXES:
-        return _open_stack(path, choice, size)
+    if path.is_dir() or is_archive(path.name):
+        if choice:
+            raise FacespaceError(
+                f"{path} is always read whole, so :{choice} has no meaning. To read a part of it, "
+                "unpack it."
+            )
+        images, beside, skipped = list_folder(path)
+        return _from_members(images, PhotoSet([], origin=str(path), skipped=skipped), beside)
+    if suffix in ARRAY_SUFFIXES:
+        return _from_stack(read_stack(path, choice, told), path, None)
+    if suffix in TABLE_SUFFIXES and (stack := read_pixel_table(path, told)):
+        return _from_stack(stack, path, choice)
     return _open_list(path, choice)
 
 
 def open_files(paths: Sequence[Path]) -> Source:
     """Image files, named below the folder that they share."""
-    members = _named_below_common_folder(paths)
-    origin = listing(paths, 3)
-    return _from_members(members, PhotoSet([], origin=origin), _neighbors(members))
+    if videos := [path for path in paths if suffix_of(path.name) in VIDEO_SUFFIXES]:
+        raise FacespaceError(
+            f"Videos are not read: {listing(videos)}. Save frames as images, and give those."
+        )
+    members = dict(zip(names_below(paths), (Member(str(path)) for path in paths), strict=True))
+    return _from_members(members, PhotoSet([], origin=listing(paths, 3)), _neighbors(members))
 
 
 def _from_members(
@@ -88,124 +113,93 @@ def _from_members(
 ) -> Source:
     names = sorted(images, key=natural_key)
     bare, parts = split_parts(names)
-    from_folders = folder_labels(bare)
-    labels = from_folders or name_labels(names) or [""] * len(names)
-    rows = [{"part": part} for part in parts] if parts else [{}] * len(names)
+    rows = name_columns(names)
+    if rows:
+        found.inferred["columns"] = "age, gender and race from the file names, as in UTKFace"
+    if labels := (from_folders := folder_labels(bare)):
+        found.inferred["labels"] = "labels from the folders"
+    elif labels := (None if rows else name_labels(names)):
+        shown = listing(dict.fromkeys(filter(None, labels)), 3)
+        found.inferred["labels"] = f"labels {GUESSED_FROM_NAMES} ({shown})"
+    rows = rows or [{}] * len(names)
+    if parts:
+        rows = [{**row, "part": part} for row, part in zip(rows, parts, strict=True)]
+        found.inferred["parts"] = "the column 'part' from the train and test folders"
     photos = [
         Photo(name, images[name], label, row=row)
-        for name, label, row in zip(names, labels, rows, strict=True)
+        for name, label, row in zip(names, labels or [""] * len(names), rows, strict=True)
     ]
     return Source(found.holding(photos), beside, from_folders is not None)
 
 
-def _open_folder(path: Path) -> Source:
-    found = list_members(path)
-    images: dict[str, Member] = {}
-    others: dict[str, Member] = {}
-    for name, member in found.members.items():
-        (images if _is_image(name, member) else others)[name] = member
-    conditions = {suffix_of(name) for name in images} - {""}
-    for name in [name for name in others if suffix_of(name) in conditions]:
-        # Its siblings with that ending are images, so this is a broken one, not clutter.
-        images[name] = others.pop(name)
-    if not images:
-        held = f"only {listing(sorted(others))}" if others else "nothing"
-        raise FacespaceError(
-            f"There are no images in {path}; it holds {held}. Give a folder of images, or name "
-            "a zip, .mat, .npy or table itself."
-        )
-    beside = {name: file for name, file in others.items() if suffix_of(name) in LANDMARK_SUFFIXES}
-    skipped = [Skipped(name, "hidden or system file") for name in found.clutter]
-    skipped += [Skipped(name, "not an image") for name in others if name not in beside]
-    skipped.sort(key=lambda entry: natural_key(entry.name))
-    return _from_members(images, PhotoSet([], origin=str(path), skipped=skipped), beside)
+def _from_stack(stack: Stack, path: Path, column: str | None) -> Source:
+    photos = PhotoSet(
+        (
+            Photo(
+                str(index + 1),
+                StackImage(stack, index),
+                row={name: values[index] for name, values in stack.columns.items()},
+                value_range=stack.value_range,
+            )
+            for index in range(len(stack.images))
+        ),
+        origin=str(path),
+        inferred={"layout": stack.layout} if stack.layout else {},
+    )
+    return _labeled(Source(photos), list(stack.columns), column, path)
 
 
-def _is_image(name: str, member: Member) -> bool:
-    suffix = suffix_of(name)
-    if suffix in IMAGE_SUFFIXES or suffix in _NOT_IMAGES:
-        return suffix in IMAGE_SUFFIXES
-    try:
-        with member.open() as file:
-            return is_image(file)
-    except FacespaceError:
-        return False
-
-
-def _open_stack(path: Path, variable: str | None, size: tuple[int, int] | None) -> Source:
-    stack = read_stack(path, variable, size)
-    columns = stack.columns
-    heading = next(iter(columns)) if len(columns) == 1 else evident_label(columns)
-    photos = []
-    for index in range(len(stack.images)):
-        row = {name: values[index] for name, values in columns.items()}
-        label = row[heading] if heading else ""
-        photos.append(Photo(str(index + 1), StackImage(stack, index), label, row=row))
-    return Source(PhotoSet(photos, origin=str(path)), has_own_labels=heading is not None)
+def _labeled(source: Source, headings: list[str], column: str | None, path: Path) -> Source:
+    if column is not None:
+        photos = relabel(source.photos, find_column(source.photos.headings, column, str(path)))
+    elif (photos := with_evident_label(source.photos, headings, path)) is source.photos:
+        return source
+    return replace(source, photos=photos, has_own_labels=True)
 
 
 def _open_list(path: Path, column: str | None) -> Source:
-    table = read_table(path)
-    key = _path_column(table, path.parent)
-    if table.has_header and _listed(path.parent, table.columns[key]).is_file():
+    table, key = _path_column(read_tables(path), path.parent)
+    if table.has_header and os.path.isfile(_listed(path.parent, table.header[key])):  # noqa: PTH113
         table = table.without_header()
-    rows: dict[str, list[str]] = {}
+    check_readable((row[key] for row in table.rows), table.name)
+    rows: dict[str, list[list[str]]] = defaultdict(list)
     for row in table.rows:
-        if not row[key] or (
-            not suffix_of(row[key]) and not _listed(path.parent, row[key]).exists()
-        ):
+        file = os.path.abspath(_listed(path.parent, row[key]))  # noqa: PTH100
+        if row[key] and (suffix_of(row[key]) or os.path.exists(file)):  # noqa: PTH110
+            rows[file].append(row)
+        else:
             log.warning("A row of %s names no image: %s", path, listing(filter(None, row)))
-        elif rows.setdefault(os.path.abspath(_listed(path.parent, row[key])), row) != row:  # noqa: PTH100
-            raise FacespaceError(f"{path} has two different rows for {row[key]}. Keep one.")
-    members = _named_below_common_folder([Path(file) for file in rows], path.parent)
-    found = PhotoSet([], origin=str(path), other_files=[path])
+    members = dict(zip(names_below(list(rows), path.parent), map(Member, rows), strict=True))
+    found = PhotoSet([], origin=str(path), tables=[path])
+    if table.notes:
+        found.inferred[f"table {path}"] = f"in {path.name}, {', '.join(table.notes)}"
     source = _from_members(members, found, _neighbors(members))
-    photos = found.holding(
-        Photo(
-            photo.name,
-            photo.source,
-            photo.label,
-            row=dict(zip(table.columns, rows[members[photo.name].path], strict=True)),
-        )
-        for photo in source.photos
+    photos = source.photos.holding(
+        with_rows(photo, table.columns, rows[members[photo.name].path]) for photo in source.photos
     )
-    heading = label_heading(table, key, column)
-    if heading is None:
-        return Source(photos, source.beside, source.has_own_labels)
-    return Source(relabel(photos, heading), source.beside, has_own_labels=True)
+    others = table.columns[:key] + table.columns[key + 1 :]
+    return _labeled(replace(source, photos=photos), others, column, path)
 
 
 def _listed(folder: Path, cell: str) -> Path:
     return folder / cell.replace("\\", "/").replace("\0", "")[:4000]
 
 
-def _path_column(table: Table, folder: Path) -> int:
-    rows = table.rows[:: max(1, len(table.rows) // 50)]
-    counts = [
-        sum(os.path.isfile(_listed(folder, row[place])) for row in rows)  # noqa: PTH113
-        for place in range(len(table.columns))
-    ]
-    if not any(counts):
-        raise FacespaceError(
-            f"No column of {table.name} lists image files that exist. Paths count from the "
-            "table's own folder. To label a folder by this table, give the folder as DATA and "
-            "the table as --labels."
-        )
-    return counts.index(max(counts))
-
-
-def _named_below_common_folder(
-    paths: Sequence[Path], home: Path | None = None
-) -> dict[str, Member]:
-    """Files by their path below `home` if they all lie there, else below the folder they share."""
-    absolute = [os.path.abspath(path) for path in paths]  # noqa: PTH100
-    root = Path(os.path.commonpath([Path(path).parent for path in absolute]))
-    if home is not None and root.is_relative_to(home := Path(os.path.abspath(home))):  # noqa: PTH100
-        root = home
-    return {
-        printable(Path(full).relative_to(root).as_posix()): Member(str(path))
-        for full, path in zip(absolute, paths, strict=True)
-    }
+def _path_column(tables: list[Table], folder: Path) -> tuple[Table, int]:
+    """The first table that lists image files, and the column that lists the most."""
+    for table in tables:
+        rows = [*table.rows[:: max(1, len(table.rows) // 50)], *filter(None, [table.header])]
+        counts = [
+            sum(os.path.isfile(_listed(folder, row[place])) for row in rows)  # noqa: PTH113
+            for place in range(len(table.columns))
+        ]
+        if any(counts):
+            return table, counts.index(max(counts))
+    raise FacespaceError(
+        f"No column of {tables[0].name} lists image files that exist, and it holds no pixels. "
+        "Paths count from the table's own folder. To label a folder by this table, give the "
+        "folder as DATA and the table as --labels."
+    )
 
 
 def _neighbors(images: Mapping[str, Member]) -> dict[str, Member]:

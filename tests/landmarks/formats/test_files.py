@@ -41,6 +41,10 @@ MARKS = {
     "a.pts": "version: 1\nn_points:  1\n{\n31 6\n}",
     "v2.ljson": '{"version": 2, "landmarks": {"points": [[5, 30]]}}',
     "v3.ljson": '{"version": 3, "groups": {"g": {"landmarks": {"points": [[5.0, 30.0]]}}}}',
+    "bare.pts": "1\n30 5\n",
+    "no-braces.pts": "version: 1\nn_points: 1\n31 6\n",
+    "saved-by-webmorph.tem": '1\n30\t5\n1\n0\n1\n0\n{"software": "WebMorph", "n": [1]}',
+    "json-on-the-last-line.tem": '1\n30\t5\n-1{"software": "WebMorph"}\n',
     "a.tem": "1\n30\t5\n0\n",
     "a.asf": "# count\n1\n\n0 4 0.75 0.25 0 0 0 0.0 0.0 0.0\n# host image\na.jpg\n",
     "a.tps": "LM=1\n30.0 15.0\nIMAGE=a.jpg\nSCALE=0.1\n",
@@ -69,6 +73,10 @@ def test_every_reader_and_writer_lands_on_the_bright_pixel(name):
 def test_points_survive_writing_wherever_they_lie_or_are_missing(format, pairs, missing):
     points = np.array(pairs)
     points[[index % len(points) for index in missing]] = NAN
+    if format == "tem" and missing:
+        with pytest.raises(FacespaceError, match="WebMorph would shift"):
+            written(Landmarks(points), format)
+        return
     again = read(*written(Landmarks(points), format))
     assert again.format == format
     assert_allclose(again.points, points, rtol=0, atol=0.5 if format == "dlib" else 3e-6)
@@ -182,7 +190,6 @@ def test_dlib_order_and_boxes():
         ("a.txt", "3\n1 2\n3 4\n", "announces 3 points but has 2"),
         ("a.txt", "1 2\n3 4 5\n", "line 2"),
         ("a.csv", "1,5,2,5\n", "not one point"),
-        ("a.csv", "x1,y1,x2,y2\n1,2,3,4\n", "not one point"),
         ("a.csv", "x,y\n1,5,2,5\n", "header's 2 columns"),
         ("a.csv", "#DIV/0!,2\n3,4\n", "#DIV/0!"),
         ("a.txt", "1 2\ninf 4\n", "'inf'"),
@@ -201,7 +208,7 @@ def test_dlib_order_and_boxes():
         ("a.ljson", '{"landmarks": {"points": [[1, 2, 3]]}}', "pair of numbers"),
         ("a.xml", '<!DOCTYPE d [<!ENTITY a "aa"><!ENTITY b "&a;&a;">]><d>&b;</d>', "DOCTYPE"),
         ("a.xml", "<a>" * 50_000 + "</a>" * 50_000, "no `image`"),
-        ("a.xml", "<?xml version='1.0' encoding='nope'?><a/>", "not XML"),
+        ("a.xml", "<?xml version='1.0' encoding='nope'?><a>", "not XML"),
         ("a.xml", dlib([("1", 1, 2), ("01", 3, 4)]), "two parts"),
         ("a.doc", "1 2\n", "not a landmark file"),
     ],

@@ -9,7 +9,7 @@ from facespace.landmarks.scheme import webmorph_scheme
 POINTS = np.array([[3.0, 4.0], [20.0, 5.0], [11.0, 25.0]])
 
 
-@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize("suffix", sorted(set(SUFFIXES) - {".eye"}))
 def test_points_come_back_and_pair_with_their_photo(suffix, tmp_path):
     write(tmp_path / "a.png", np.zeros((40, 30), np.uint8))
     fs.write_landmarks(tmp_path / f"a{suffix}", POINTS)

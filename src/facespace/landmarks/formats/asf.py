@@ -19,7 +19,7 @@ _OPEN_PATH = 4  # A bit of the type column.
 
 
 def parse(data: bytes, name: str) -> list[LandmarkRecord]:
-    rows = read_rows(data, name)
+    rows = read_rows(data)
     if not rows:
         raise MalformedError("it is empty")
     count = rows[0].only_whole()

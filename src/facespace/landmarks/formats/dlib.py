@@ -18,6 +18,9 @@ from facespace.landmarks.formats.record import (
 
 # A missing part is left out, so a missing first or last one would go unnoticed without this.
 _COMMENT = "{} parts, numbered from 0"
+_OUR_COMMENT = re.compile(_COMMENT.format("([0-9]{1,9})"))
+_BARE_AMPERSAND = re.compile(rb"&(?!(?:amp|lt|gt|quot|apos|#[0-9]{1,9}|#x[0-9a-fA-F]{1,9});)")
+_FILE_NAME = re.compile(rb"(?<=<image file=')[^<>\r\n]*?(?='(?: ?/?>| \w+=))")
 _NOT_IN_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -31,24 +34,47 @@ def parse(data: bytes, name: str) -> list[LandmarkRecord]:
     check_items(data.count(b"<"), "tags")
     parser = ElementTree.XMLParser(target=_BuilderWithoutEntities())
     try:
-        root = ElementTree.fromstring(data.lstrip(), parser)
+        root = ElementTree.fromstring(_well_formed(data.lstrip()), parser)
     except (ElementTree.ParseError, LookupError, ValueError) as error:
         raise MalformedError(f"it is not XML ({error})") from None
     faces = [
-        (image.get("file"), parts)
+        (image, parts)
         for image in root.iter("image")
         for box in image.findall("box")
         if box.get("ignore", "0") == "0" and (parts := _parts(box))
     ]
     if not faces:
         raise MalformedError("it has no `image` with a `box` that holds a `part`")
-    order = _order({key for _, parts in faces for key in parts}, root.findtext("comment", ""))
+    comment = root.findtext("comment", "")
+    order = _order({key for _, parts in faces for key in parts}, comment)
     check_items(len(faces) * len(order), "points in all")
     missing = (math.nan, math.nan)
     return [
-        LandmarkRecord(Landmarks(checked_points([parts.get(key, missing) for key in order])), image)
+        LandmarkRecord(
+            Landmarks(checked_points([parts.get(key, missing) for key in order])),
+            image.get("file"),
+            ignores_orientation=not _OUR_COMMENT.fullmatch(comment),
+            image_size=_stated_size(image),
+        )
         for image, parts in faces
     ]
+
+
+def _well_formed(data: bytes) -> bytes | str:
+    """dlib copies the bytes of names into the file, unescaped, and always declares ISO-8859-1."""
+    if b"\0" in data[:4]:
+        return data  # UTF-16, which dlib never writes.
+    data = _BARE_AMPERSAND.sub(b"&amp;", data)
+    data = _FILE_NAME.sub(lambda name: name[0].replace(b"'", b"&apos;"), data)
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return data
+
+
+def _stated_size(image: ElementTree.Element) -> Size | None:
+    width, height = image.get("width", ""), image.get("height", "")
+    return (int(width), int(height)) if _is_number(width) and _is_number(height) else None
 
 
 def _parts(box: ElementTree.Element) -> dict[str, tuple[float, float]]:
@@ -76,7 +102,7 @@ def _order(names: set[str], comment: str) -> list[str]:
         return sorted(names)
     numbers = sorted(map(int, names))
     first, end = numbers[0], numbers[-1] + 1
-    if stated := re.fullmatch(_COMMENT.format("([0-9]{1,9})"), comment):
+    if stated := _OUR_COMMENT.fullmatch(comment):
         first, end = 0, max(end, int(stated[1]))
     elif end - first > 2 * len(numbers):
         # A few points picked from a larger scheme, such as the corners of the eyes.

@@ -16,7 +16,12 @@ from facespace.arrays import Size
 from facespace.errors import FacespaceError
 from facespace.formats.archives import Member
 from facespace.formats.names import IMAGE_SUFFIXES, StrPath, image_stem, suffix_of
-from facespace.landmarks.formats.record import LandmarkRecord, Landmarks, MalformedError
+from facespace.landmarks.formats.record import (
+    MOST_BYTES_A_FACE,
+    LandmarkRecord,
+    Landmarks,
+    MalformedError,
+)
 from facespace.phrases import listing
 
 
@@ -24,7 +29,7 @@ class _Format(NamedTuple):
     suffix: str
     module_name: str
     layout: str
-    most_bytes: int = 2_000_000
+    most_bytes: int = MOST_BYTES_A_FACE
 
     @property
     def module(self) -> ModuleType:
@@ -33,21 +38,26 @@ class _Format(NamedTuple):
 
 MOST_BYTES = 64_000_000  # For the formats that hold a whole data set.
 
-_PLAIN = "one `x y` a line, or columns under a header that names x and y"
+_PLAIN = (
+    "one `x y` a line, columns under a header that names x and y, or a row for each image with "
+    "its name and `x y x y ...`"
+)
 _FORMATS = {
-    "txt": _Format(".txt", "plain", _PLAIN),
-    "dat": _Format(".dat", "plain", _PLAIN),
-    "csv": _Format(".csv", "plain", _PLAIN),
+    "txt": _Format(".txt", "plain", _PLAIN, MOST_BYTES),
+    "dat": _Format(".dat", "plain", _PLAIN, MOST_BYTES),
+    "csv": _Format(".csv", "plain", _PLAIN, MOST_BYTES),
     "pts": _Format(".pts", "pts", "`n_points: N`, then N lines of `x y` between braces"),
     "ljson": _Format(".ljson", "ljson", "menpo's JSON, version 2 or 3"),
     "tem": _Format(".tem", "tem", "a count, the points, a count of lines, then the lines"),
     "asf": _Format(".asf", "asf", "a count, one row a point, then the image's name"),
     "tps": _Format(".tps", "tps", "records of `LM=N` and N lines of `x y`", MOST_BYTES),
     "dlib": _Format(".xml", "dlib", "dlib's imglab XML", MOST_BYTES),
+    "eye": _Format(".eye", "eye", "`#LX LY RX RY`, then a line with those four numbers"),
 }
 _BY_SUFFIX = {format.suffix: name for name, format in _FORMATS.items()}
 
-FORMATS = tuple(_FORMATS)
+# BioID's format holds only two points, so it is read and never written.
+FORMATS = tuple(name for name in _FORMATS if name != "eye")
 SUFFIXES = tuple(_BY_SUFFIX)
 
 
@@ -67,7 +77,15 @@ def parse_landmarks(data: bytes, name: str) -> list[LandmarkRecord]:
             f"cannot read landmarks from {name}: {problem}. "
             f"Correct it or export it again; a {format.suffix} file holds {format.layout}"
         ) from None
-    return [replace(entry, stored=replace(entry.stored, format=format_name)) for entry in entries]
+    written = format_name if format_name in FORMATS else "txt"
+    return [
+        replace(entry, stored=entry.stored.in_format(written), position=position)
+        for position, entry in enumerate(entries)
+    ]
+
+
+def suffix_for(format: str) -> str:
+    return _FORMATS[format].suffix
 
 
 def encode_landmarks(
@@ -78,7 +96,7 @@ def encode_landmarks(
     Without `format`, the landmarks are written as they were read.
     """
     format = format or landmarks.format
-    if format not in _FORMATS:
+    if format not in FORMATS:
         raise FacespaceError(f"{format!r} is not a landmark format; use {', '.join(FORMATS)}")
     chosen = _FORMATS[format]
     return chosen.suffix, chosen.module.encode(replace(landmarks, format=format), image_name, size)

@@ -18,7 +18,7 @@ from facespace.landmarks.formats.record import (
 
 def parse(data: bytes, name: str) -> list[LandmarkRecord]:
     """One entry for each of the largest groups; smaller ones mark parts, such as the pupils."""
-    text = decode_text(data, name)
+    text = decode_text(data)
     try:
         document = json.loads(text, parse_int=float)
     except RecursionError:

@@ -3,7 +3,9 @@
 import re
 
 from facespace.arrays import Size
+from facespace.landmarks.formats import image_rows
 from facespace.landmarks.formats.record import (
+    MOST_BYTES_A_FACE,
     MOST_POINTS,
     LandmarkRecord,
     Landmarks,
@@ -27,7 +29,11 @@ _AXIS_NAMES = {"col": "x", "column": "x", "row": "y"}
 
 
 def parse(data: bytes, name: str) -> list[LandmarkRecord]:
-    rows = read_rows(data, name)
+    if records := image_rows.parse(data, name):
+        return records
+    if len(data) > MOST_BYTES_A_FACE:
+        raise MalformedError(f"it is over {MOST_BYTES_A_FACE // 10**6} MB, the limit for one face")
+    rows = read_rows(data)
     if len(rows) > 2 * MOST_POINTS:
         raise MalformedError(f"it has {len(rows):,} lines, for at most {MOST_POINTS:,} points")
     # Rows of bare separators are missing points, save at the end, where spreadsheets leave them.

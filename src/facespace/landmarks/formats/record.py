@@ -14,6 +14,7 @@ from facespace.errors import FacespaceError
 
 MOST_POINTS = 10_000
 MOST_ITEMS = 2_000_000
+MOST_BYTES_A_FACE = 2_000_000
 LARGEST_COORDINATE = 1e6
 
 
@@ -55,6 +56,9 @@ class Landmarks:
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Points:
         return np.array(self.points, dtype, copy=copy)
 
+    def in_format(self, format: str) -> Landmarks:
+        return self if format == self.format else replace(self, format=format)
+
     def moved(self, points: Points) -> Landmarks:
         """The same points in other places."""
         return replace(self, points=points)
@@ -62,19 +66,42 @@ class Landmarks:
 
 @dataclass(frozen=True, eq=False)
 class LandmarkRecord:
-    """One face of a file. Some formats give places only relative to the image's size."""
+    """One face of a file. Some formats give places only relative to the image's size.
+
+    `ignores_orientation` is for programs that show a photo as stored, whatever its EXIF tag says.
+    `image_size` is the size that the file states, and `note` says what was inferred. `position`
+    counts the faces of the file from 0.
+    """
 
     stored: Landmarks
     image: str | None = None
     to_pixels: Callable[[Points, Size], Points] | None = None
+    ignores_orientation: bool = False
+    image_size: Size | None = None
+    note: str = ""
+    position: int = 0
 
-    def resolve(self, size: Size | None = None) -> Landmarks:
-        """The landmarks in an image of this (width, height)."""
+    def resolve(self, size: Size | None = None, orientation: int = 1) -> Landmarks:
+        """The landmarks in an upright image of this (width, height) and EXIF orientation."""
+        if size and orientation != 1 and self._is_in_stored_frame(size, orientation):
+            points = self.stored.points[:, ::-1] if orientation > 4 else self.stored.points
+            mirrored = orientation in (2, 3, 6, 7), orientation in (3, 4, 7, 8)
+            return self.stored.moved(np.where(mirrored, np.array(size) - 1 - points, points))
         if self.to_pixels is None:
             return self.stored
         if size is None:
             raise FacespaceError(f"points in a .{self.stored.format} file need their image's size")
         return self.stored.moved(self.to_pixels(self.stored.points, size))
+
+    def _is_in_stored_frame(self, size: Size, orientation: int) -> bool:
+        if not self.ignores_orientation or orientation < 5 or size[0] == size[1]:
+            return self.ignores_orientation
+        # Some other programs that write the format do turn the photo. The stated size tells, or
+        # else points that fit only the upright photo do.
+        if self.image_size:
+            return self.image_size != size
+        points = self.stored.points
+        return bool((points >= size).any() or not (points >= size[::-1]).any())
 
 
 class MalformedError(Exception):
@@ -92,7 +119,7 @@ def check_items(count: int, what: str) -> None:
         raise MalformedError(f"it has over {MOST_ITEMS:,} {what}, so split it")
 
 
-def checked_points(pairs: list[tuple[float, float]]) -> Points:
+def checked_points(pairs: list[tuple[float, float]] | Points) -> Points:
     """Coordinates as an array, if they are within the limits."""
     check_count(len(pairs))
     points = np.array(pairs, dtype=np.float64)

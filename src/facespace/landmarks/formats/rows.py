@@ -23,13 +23,14 @@ _LONGEST_ROW = 100_000
 
 
 class Row(NamedTuple):
-    """A row that is not blank, and its line number."""
+    """A row that is not blank, and its line number if that is known."""
 
-    number: int
+    number: int | None
     text: str
 
     def error(self, problem: str) -> MalformedError:
-        return MalformedError(f"line {self.number} ({self.text[:40]!r}) {problem}")
+        where = "a row" if self.number is None else f"line {self.number}"
+        return MalformedError(f"{where} ({self.text[:40]!r}) {problem}")
 
     def fields(self) -> list[str]:
         """Split at the separator in use; `1,5 2,5` has decimal commas and `1,5` is two fields."""
@@ -83,9 +84,9 @@ def is_value(field: str) -> bool:
     return bool(_NUMBER.fullmatch(field)) or field.lower() in _MISSING
 
 
-def read_rows(data: bytes, name: str) -> list[Row]:
+def read_rows(data: bytes) -> list[Row]:
     """The rows that are neither blank nor `#` comments."""
-    lines = decode_text(data, name).replace("\N{MINUS SIGN}", "-").splitlines()
+    lines = decode_text(data).replace("\N{MINUS SIGN}", "-").splitlines()
     check_items(len(lines), "lines")
     rows = (Row(number, line.strip()) for number, line in enumerate(lines, 1))
     return [row for row in rows if row.text and not _COMMENT.match(row.text)]

@@ -1,6 +1,10 @@
 """PsychoMorph and WebMorph `.tem`: points, then the lines that join them."""
 
+import numpy as np
+
 from facespace.arrays import Size
+from facespace.errors import FacespaceError
+from facespace.formats.text import decode_text
 from facespace.landmarks.formats.record import (
     LandmarkRecord,
     Landmarks,
@@ -15,10 +19,12 @@ from facespace.landmarks.formats.rows import (
     point_rows,
     read_rows,
 )
+from facespace.phrases import listing
 
 
 def parse(data: bytes, name: str) -> list[LandmarkRecord]:
-    rows = read_rows(data, name)
+    # WebMorph adds its own notes as JSON, after the last number.
+    rows = read_rows(decode_text(data).partition("{")[0].encode())
     if not rows:
         raise MalformedError("it is empty")
     count = rows[0].only_whole()
@@ -27,7 +33,7 @@ def parse(data: bytes, name: str) -> list[LandmarkRecord]:
 
 
 def _lines(rows: list[Row], points: int) -> tuple[Line, ...]:
-    if not rows:
+    if not rows or rows[0].filled_fields() == ["-1"]:
         return ()
     count = rows[0].only_whole()
     numbers = [row.whole(field) for row in rows[1:] for field in row.filled_fields()]
@@ -43,6 +49,12 @@ def _lines(rows: list[Row], points: int) -> tuple[Line, ...]:
 
 
 def encode(landmarks: Landmarks, image_name: str, size: Size) -> bytes:
+    if len(missing := np.flatnonzero(np.isnan(landmarks.points[:, 0]))):
+        raise FacespaceError(
+            f"{image_name} lacks the points {listing(missing)} (counted from 0). A .tem file "
+            "cannot say so, and WebMorph would shift the points after them. Mark them, or choose "
+            "another format, such as tps or csv."
+        )
     rows = [len(landmarks.points), *point_rows(landmarks.points, "\t"), len(landmarks.lines)]
     for closed, indices in landmarks.lines:
         rows += [int(closed), len(indices), " ".join(map(str, indices))]

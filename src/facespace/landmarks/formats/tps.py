@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from facespace.arrays import Points, Size
+from facespace.formats.text import check_readable
 from facespace.landmarks.formats.record import LandmarkRecord, Landmarks, MalformedError
 from facespace.landmarks.formats.rows import (
     Row,
@@ -31,11 +32,12 @@ class _Record:
 
 def parse(data: bytes, name: str) -> list[LandmarkRecord]:
     # tpsUtil lists images that nobody has marked yet as LM=0.
-    records = [record for record in _records(read_rows(data, name)) if record.count or record.rows]
+    records = [record for record in _records(read_rows(data)) if record.count or record.rows]
     if not records:
         raise MalformedError("it has no record that starts with LM= and holds points")
     shapes = [record.points() for record in records]
     images = [record.keys.get("image") or record.keys.get("id") for record in records]
+    check_readable(filter(None, images if len(images) > 1 else []), name)
     # webmorphR writes -y, with a point on the top row as 0.
     heights = np.concatenate(shapes)[:, 1]
     negated = (heights < 0).any() and not (heights > 0).any()

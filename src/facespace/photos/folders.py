@@ -1,0 +1,107 @@
+"""Sort the files of a folder or an archive into images, landmark files and the rest."""
+
+import logging
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from facespace.errors import FacespaceError
+from facespace.formats.archives import Member, is_archive, list_members
+from facespace.formats.images import is_image
+from facespace.formats.manifest import MANIFEST_NAME, own_outputs
+from facespace.formats.names import (
+    IMAGE_SUFFIXES,
+    VIDEO_SUFFIXES,
+    image_stem,
+    natural_key,
+    suffix_of,
+)
+from facespace.formats.tables import SPREADSHEET_SUFFIXES, TABLE_SUFFIXES
+from facespace.formats.variables import ARRAY_SUFFIXES
+from facespace.landmarks.formats.files import SUFFIXES as LANDMARK_SUFFIXES
+from facespace.photos.photo import Skipped
+from facespace.phrases import listing
+
+log = logging.getLogger(__name__)
+
+_NOT_IMAGES = frozenset(
+    {*LANDMARK_SUFFIXES, *TABLE_SUFFIXES, *SPREADSHEET_SUFFIXES, *ARRAY_SUFFIXES, *VIDEO_SUFFIXES}
+    | {".json", ".md"}
+)
+_SET_ASIDE = (".bad", ".bak", ".old", ".orig", ".tmp", ".part", ".crdownload")
+
+
+class FolderContents(NamedTuple):
+    """Files by their path below the folder or archive."""
+
+    images: dict[str, Member]
+    landmark_files: dict[str, Member]
+    skipped: list[Skipped]
+
+
+def list_folder(path: Path) -> FolderContents:
+    found = list_members(path)
+    files = dict(found.members)
+    manifests = {
+        name: file for name, file in found.clutter.items() if Path(name).name == MANIFEST_NAME
+    }
+    skipped = [Skipped(name, "hidden or system file") for name in found.clutter.keys() - manifests]
+
+    def skip(names: list[str], reason: str) -> None:
+        if names:
+            names.sort(key=natural_key)
+            log.warning("Skipped in %s, %s (%d): %s", path, reason, len(names), listing(names))
+        for name in names:
+            del files[name]
+            skipped.append(Skipped(name, reason.removeprefix("as ")))
+
+    skip([name for name in files if suffix_of(name) in VIDEO_SUFFIXES], "as videos are not read")
+    skip(list(filter(_is_set_aside, files)), "as the name marks a bad or spare copy")
+    images = _images(files)
+    outputs = own_outputs(images, manifests)
+    # Landmarks that were written with a picture would fit the photo that it was made from.
+    stems = set(map(image_stem, outputs)) - set(map(image_stem, images.keys() - outputs))
+    skip(list(outputs), "as facespace wrote them")
+    files = {name: file for name, file in files.items() if name.rpartition(".")[0] not in stems}
+    images = {name: file for name, file in images.items() if name in files}
+    if not images:
+        held = f"only {listing(sorted(found.members))}" if found.members else "nothing"
+        raise FacespaceError(
+            f"There are no images in {path}; it holds {held}. Give a folder of images, or name "
+            f"an archive, an array or a table itself{'' if path.is_dir() else ', after unpacking'}."
+        )
+    if guessed := [name for name in found.guessed_names if name in images]:
+        log.warning(
+            "%s does not say how its file names are encoded, so they are read as Western European: "
+            "%s. If they look wrong, unpack it on the computer that made it.",
+            *(path, listing(guessed, 3)),
+        )
+    beside = {name: file for name, file in files.items() if suffix_of(name) in LANDMARK_SUFFIXES}
+    skipped += [Skipped(name, "not an image") for name in files.keys() - images - beside.keys()]
+    skipped.sort(key=lambda entry: natural_key(entry.name))
+    return FolderContents(images, beside, skipped)
+
+
+def _is_set_aside(name: str) -> bool:
+    """Whether this is like `face.pgm.bad`. In `subject01.sad`, the ending is a condition."""
+    return suffix_of(name) in _SET_ASIDE and suffix_of(name.rpartition(".")[0]) in IMAGE_SUFFIXES
+
+
+def _images(files: Mapping[str, Member]) -> dict[str, Member]:
+    images = {name for name, member in files.items() if _is_image(name, member)}
+    # If its siblings with that ending are images, a file is a broken image and not clutter.
+    endings = set(map(suffix_of, images)) - {""}
+    return {
+        name: file for name, file in files.items() if name in images or suffix_of(name) in endings
+    }
+
+
+def _is_image(name: str, member: Member) -> bool:
+    suffix = suffix_of(name)
+    if suffix in IMAGE_SUFFIXES or suffix in _NOT_IMAGES or is_archive(name):
+        return suffix in IMAGE_SUFFIXES
+    try:
+        with member.open() as file:
+            return is_image(file)
+    except FacespaceError:
+        return False

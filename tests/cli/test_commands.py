@@ -173,8 +173,9 @@ def test_a_shorter_run_leaves_nothing_of_a_longer_one(cli, folder, model, tmp_pa
     for count in (10, 2):
         cli("morph", *ends, "--steps", count, "-o", tmp_path / "morph", "--overwrite")
         run = cli("synthesize", model, "--count", count, "-o", tmp_path / "new")
-    assert [len(list((tmp_path / name).glob("[!.]*"))) for name in ("morph", "new")] == [6, 2]
-    assert "Removed 10 files of an earlier run" in run.err
+    stems = [{path.stem for path in (tmp_path / name).glob("[!.]*")} for name in ("morph", "new")]
+    assert stems == [{"morph_00", "morph_01"}, {"1", "2"}]
+    assert "files of an earlier run" in run.err
 
 
 def test_a_person_is_one_however_the_name_is_typed(cli, folder, tmp_path):

@@ -161,3 +161,10 @@ def test_heic_without_its_decoder_says_what_to_install(monkeypatch):
 
 def test_a_video_is_not_taken_for_heic():
     assert not is_image(io.BytesIO(b"\0\0\0\x14ftypqt  " + bytes(40)))
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (7, 5), (7, 5, 2), (1, 9, 3), (6, 1, 3), (7, 5, 4)])
+def test_a_written_png_reads_back_in_pillow(shape):
+    pixels = np.random.default_rng(0).integers(0, 256, shape, np.uint8)[:, ::-1]
+    Image.open(io.BytesIO(encode_png(pixels))).verify()
+    assert np.array_equal(Image.open(io.BytesIO(encode_png(pixels))), pixels)

@@ -1,9 +1,9 @@
 """Image files to upright gray or sRGB pixels on a 0 to 255 scale, and pixels to PNG."""
 
-import io
 import logging
 import os
 import re
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -25,6 +25,8 @@ MOST_PIXELS = 120_000_000
 _FORMATS = ("JPEG", "PNG", "PPM", "BMP", "GIF", "TIFF", "WEBP", "JPEG2000", "AVIF")
 _HEIC_START = re.compile(rb"(?s)....ftyp(hei[cmsx]|hev[cmsx]|m[is]f1)")
 _PNG_METADATA = (b"eXIf", b"Raw profile", b"XML:com.adobe.xmp")
+_PNG_FILTER_UP = 2
+_PNG_COLOR_TYPES = {1: 0, 2: 4, 3: 2, 4: 6}
 _GRAY_MODES = ("1", "L", "LA", "La")
 # What makes an image upright, by its EXIF orientation.
 _TURNS = {
@@ -223,8 +225,25 @@ def resize(pixels: Pixels, size: tuple[int, int]) -> Pixels:
 
 
 def encode_png(pixels: Pixels) -> bytes:
-    """Gray, RGB or RGBA pixels as an 8-bit PNG."""
-    buffer = io.BytesIO()
-    # On photos, higher levels take several times as long to save a tenth.
-    Image.fromarray(to_uint8(pixels)).save(buffer, "PNG", compress_level=1)
-    return buffer.getvalue()
+    """Gray or RGB pixels, perhaps with alpha, as an 8-bit PNG.
+
+    Pillow tries every filter on every row. On photos, storing each row less the one above gives a
+    file as small in a quarter of the time.
+    """
+    import deflate
+
+    height, width, channels = np.atleast_3d(pixels).shape
+    rows = to_uint8(pixels).reshape(height, -1)
+    filtered = np.full((height, 1 + width * channels), _PNG_FILTER_UP, np.uint8)
+    filtered[0, 1:] = rows[0]
+    np.subtract(rows[1:], rows[:-1], out=filtered[1:, 1:])
+    chunks = {
+        b"IHDR": struct.pack(">IIBB3x", width, height, 8, _PNG_COLOR_TYPES[channels]),
+        b"IDAT": deflate.zlib_compress(filtered.data, 1),
+        b"IEND": b"",
+    }
+    parts = [b"\x89PNG\r\n\x1a\n"]
+    for kind, data in chunks.items():
+        check = deflate.crc32(data, deflate.crc32(kind))
+        parts += [len(data).to_bytes(4), kind, data, check.to_bytes(4)]
+    return b"".join(parts)

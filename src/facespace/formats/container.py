@@ -1,6 +1,7 @@
 """The model file: safetensors arrays, with versioned JSON and a checksum under one key."""
 
 import json
+import re
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
@@ -72,6 +73,12 @@ def read_container(path: Path) -> Stored:
             f"There is no model file {path}. Make one with `facespace fit` or `facespace enroll`."
         )
     if not is_container(path):
+        with path.open("rb") as other:
+            if re.search(rb"opencv_(\w+faces|storage)", other.read(200)):
+                raise FacespaceError(
+                    f"{path} is OpenCV's model file, which cannot be converted. Enroll the photos "
+                    "again, in a new file: `facespace enroll people.facespace PHOTOS`."
+                )
         raise FacespaceError(
             f"{path} is not a facespace model. Give a file made by `facespace fit` or "
             "`facespace enroll`."

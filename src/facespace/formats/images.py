@@ -245,5 +245,5 @@ def encode_png(pixels: Pixels) -> bytes:
     parts = [b"\x89PNG\r\n\x1a\n"]
     for kind, data in chunks.items():
         check = deflate.crc32(data, deflate.crc32(kind))
-        parts += [len(data).to_bytes(4), kind, data, check.to_bytes(4)]
+        parts += [len(data).to_bytes(4), kind, bytes(data), check.to_bytes(4)]
     return b"".join(parts)

@@ -1,6 +1,9 @@
-PYTHON ?= python3
-BIN := .venv/bin
-INSTALL := -m pip install --quiet --disable-pip-version-check --constraint requirements.lock
+PYTHON ?= $(if $(filter Windows_NT,$(OS)),python,python3)
+SCRIPTS := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
+BIN := .venv/$(SCRIPTS)
+BENCH_BIN := .venv-bench/$(SCRIPTS)
+INSTALL := -m pip install --quiet --disable-pip-version-check --prefer-binary \
+	--constraint requirements.lock
 
 .PHONY: demo test lint check docs bench lock clean
 
@@ -25,34 +28,36 @@ docs: .venv/test-ready
 
 # Choose topics with, for instance, TOPICS="pca warp".
 bench: .venv-bench/ready
-	.venv-bench/bin/python -m benchmarks $(TOPICS)
+	$(BENCH_BIN)/python -m benchmarks $(TOPICS)
 
+# Older Macs have no wheel of the newest OpenCV, so there pip takes the newest that has one.
 lock: .venv/test-ready
-	$(BIN)/python -m pip install --quiet uv
 	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
 		--no-annotate --custom-compile-command "make lock" --quiet -o requirements.lock
+	sed -i.old "s/^opencv-python-headless==[0-9.]*/& ; sys_platform != 'darwin'/" requirements.lock
+	rm requirements.lock.old
 
 clean:
 	rm -rf .venv .venv-bench demo dist site
 
-%/bin/python:
+%/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.exit(0 if (3, 11) <= sys.version_info[:2] <= (3, 14) else \
 		"facespace needs Python 3.11 to 3.14. Name one: make PYTHON=python3.12")'
 	$(PYTHON) -m venv $*
 
-.PRECIOUS: %/bin/python
+.PRECIOUS: %/pyvenv.cfg
 
-.venv/demo-ready: pyproject.toml requirements.lock | .venv/bin/python
-	$(BIN)/python $(INSTALL) --editable '.[pdf]'
+.venv/demo-ready: pyproject.toml requirements.lock | .venv/pyvenv.cfg
+	$(BIN)/python $(INSTALL) --editable '.[heic,pdf]'
 	touch $@
 
-.venv/test-ready: pyproject.toml requirements.lock | .venv/bin/python
+.venv/test-ready: pyproject.toml requirements.lock | .venv/pyvenv.cfg
 	$(BIN)/python $(INSTALL) --editable '.[dev]'
 	touch $@ .venv/demo-ready
 
 # OpenCV's recognizers come in a wheel that replaces the plain one, hence a second environment.
-.venv-bench/ready: pyproject.toml requirements.lock benchmarks/peers.txt | .venv-bench/bin/python
-	.venv-bench/bin/python $(INSTALL) --editable '.[dask,pdf]'
-	.venv-bench/bin/python -m pip uninstall --quiet --yes opencv-python-headless opencv-contrib-python-headless
-	.venv-bench/bin/python $(INSTALL) --requirement benchmarks/peers.txt
+.venv-bench/ready: pyproject.toml requirements.lock benchmarks/peers.txt | .venv-bench/pyvenv.cfg
+	$(BENCH_BIN)/python $(INSTALL) --editable '.[dask,pdf]'
+	$(BENCH_BIN)/python -m pip uninstall --quiet --yes opencv-python-headless opencv-contrib-python-headless
+	$(BENCH_BIN)/python $(INSTALL) --requirement benchmarks/peers.txt
 	touch $@

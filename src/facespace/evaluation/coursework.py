@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -103,9 +104,13 @@ class AnswerKey:
                 return [*filter(None, [mistake]), *min(matches, key=len)]
         if not np.isfinite(array).all():
             return ["Some values are NaN or infinite. Look for a division by zero."]
+        if name != "mean" and any(
+            compare(_first(each), self._results[0][1]) == [] for each in readings
+        ):
+            return ["The first axis is right, but later ones are not. Is the solver approximate?"]
         return ["The values are not those of these faces, and no usual mistake explains them."]
 
-    def _readings(self, name: str, array: Floats) -> Iterator[object]:
+    def _readings(self, name: str, array: Floats) -> Iterator[Any]:
         """Each way to take the array: transposed or not, and in either order of pixels."""
         if name == "eigenvalues":
             is_square = array.ndim == 2 and len(array) == array.shape[1]
@@ -145,6 +150,11 @@ class AnswerKey:
             for wrong in np.rint(total) % 256 / len(train), np.minimum(total, 255) / len(train):
                 results.append((OVERFLOW, result(lambda faces, to=wrong: faces - to, wrong)))  # type: ignore[misc]
         return results
+
+
+def _first(reading: Any) -> Any:
+    """A reading cut down to its first axis."""
+    return (reading[0], reading[1][:, :1]) if isinstance(reading, tuple) else reading[:1]
 
 
 def _in_eight_bits(mean: Floats) -> Iterator[Callable[[Array], Array]]:

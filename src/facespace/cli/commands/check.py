@@ -1,0 +1,79 @@
+"""Check students' eigenface results against the faces, and name the usual mistakes.
+
+Each file holds any of the arrays mean, eigenfaces, eigenvalues and scores. No code in it is run.
+Signs, transposition, MATLAB's order of pixels, and n against n - 1 make no difference.
+"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+import numpy as np
+
+from facespace.cli import options
+from facespace.cli.outcome import Outcome, table
+from facespace.errors import FacespaceError
+from facespace.evaluation.coursework import AnswerKey, Check
+from facespace.formats.names import natural_key
+from facespace.formats.outputs import write_output
+from facespace.formats.tables import encode_csv
+from facespace.formats.variables import read_variables
+from facespace.progress import track
+
+EXAMPLE = "facespace check submissions/ --data faces/ --split first:8 -o marks.csv"
+
+_SUFFIXES = (".mat", ".npz")
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("files", metavar="FILES", nargs="+", help=".mat or .npz files, or folders")
+    options.add_data(parser, align="never", as_option=True)
+    options.add_split(parser, "the students were to fit on the training part")
+    parser.add_argument("-o", "--output", metavar="CSV", help="also write a row for each file")
+    parser.add_argument("--overwrite", action="store_true", help="replace a file of that name")
+
+
+def run(args: Namespace) -> Outcome:
+    if args.overwrite and not args.output:
+        raise FacespaceError("--overwrite needs a file to replace. Name it with -o.")
+    files = [file for path in args.files for file in _files_in(Path(path))]
+    faces = options.load_faces(args)
+    train = np.arange(len(faces))
+    if args.split:
+        train = np.flatnonzero(np.isin(faces.names, faces.split(args.split, args.seed)[0].names))
+    # MATLAB's `dir` and Python's `sorted` put 10 before 2.
+    key = AnswerKey(faces.images, train, (np.argsort(faces.names),))
+    checks = {str(file): _check(file, key) for file in track(files, "Checking", len(files))}
+    rows = [
+        (file, "yes" if check.passed else "no", ", ".join(check.checked), " ".join(check.findings))
+        for file, check in checks.items()
+    ]
+    if args.output:
+        data = encode_csv(["file", "passed", "checked", "findings"], rows)
+        inputs = [*files, *faces.photos.files]
+        write_output(args.output, data, overwrite=args.overwrite, inputs=inputs)
+    results = [
+        {"file": file, "passed": check.passed, "findings": check.findings, "checked": check.checked}
+        for file, check in checks.items()
+    ]
+    passed = sum(check.passed for check in checks.values())
+    text = table(["File", "Passed", "Checked", "Findings"], rows)
+    return Outcome(f"{text}\n\n{passed} of {len(checks)} passed.", {"results": results})
+
+
+def _files_in(path: Path) -> list[Path]:
+    if path.is_file():
+        return [path]
+    files = [file for file in path.rglob("[!.]*") if file.suffix.lower() in _SUFFIXES]
+    if not files:
+        raise FacespaceError(f"There is no .mat or .npz file at {path}. Check the path.")
+    return sorted(files, key=lambda file: natural_key(file.as_posix()))
+
+
+def _check(file: Path, key: AnswerKey) -> Check:
+    """A file that cannot be read fails, and the other students' files are still checked."""
+    if file.suffix.lower() not in _SUFFIXES:
+        return Check(("This is not a .mat or .npz file. Save the arrays with save or np.savez.",))
+    try:
+        return key.check({name: np.asarray(each) for name, each in read_variables(file).items()})
+    except FacespaceError as error:
+        return Check((str(error),))

@@ -88,6 +88,11 @@ def _for_array(photos: PhotoSet, table: Table, path: Path, column: str | None) -
         return _in_order(photos, labels)
     if len(table.rows) != len(photos) and table.header and NUMBER.fullmatch(table.header[0]):
         table = table.without_header()
+    if table.rows and any(map(names_an_image, table.rows[0])):
+        raise FacespaceError(
+            f"{path} names image files, but the faces of {photos.origin} have only numbers, from 1. "
+            "If its rows are in the order of the faces, remove the column of file names."
+        )
     names = {photo.name for photo in photos}
     groups = {label_key(photo.label) for photo in photos} - {""}
     for key, heading in enumerate(table.columns):

@@ -48,9 +48,13 @@ def add_data(
     align: str = "auto",
     by: str | None = BY_HELP,
     color: bool = True,
+    as_option: bool = False,
 ) -> None:
     """DATA and how to read it. Without `prepare`, photos keep their own size and color."""
-    parser.add_argument("data", metavar="DATA", nargs=nargs, help=DATA_HELP)
+    if as_option:
+        parser.add_argument("--data", metavar="DATA", nargs=nargs, required=True, help=DATA_HELP)
+    else:
+        parser.add_argument("data", metavar="DATA", nargs=nargs, help=DATA_HELP)
     group = parser.add_argument_group("reading DATA")
     group.add_argument(
         "--labels",

@@ -1,15 +1,18 @@
 """A model as named arrays for other programs."""
 
+from typing import Literal
+
 import numpy as np
 
 from facespace.arrays import Array
-from facespace.formats.flat import Order
 from facespace.linear.subspace import Subspace
 from facespace.models.appearance import AppearanceModel
 from facespace.models.face_model import FaceModel
 
 
-def exported_arrays(model: FaceModel | AppearanceModel, order: Order = "C") -> dict[str, Array]:
+def exported_arrays(
+    model: FaceModel | AppearanceModel, order: Literal["C", "F"] = "C"
+) -> dict[str, Array]:
     """The mean, basis and variances, with faces and shapes flattened in this order."""
     if isinstance(model, FaceModel):
         shape = model.image_shape
@@ -23,7 +26,7 @@ def exported_arrays(model: FaceModel | AppearanceModel, order: Order = "C") -> d
 
 
 def _flattened(
-    subspace: Subspace, shape: tuple[int, ...], order: Order, prefix: str
+    subspace: Subspace, shape: tuple[int, ...], order: Literal["C", "F"], prefix: str
 ) -> dict[str, Array]:
     places = np.arange(len(subspace.mean)).reshape(shape).ravel(order)
     return {

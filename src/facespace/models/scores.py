@@ -8,7 +8,8 @@ import numpy as np
 from facespace.arrays import Floats
 from facespace.errors import FacespaceError
 from facespace.faces.faceset import FaceSet
-from facespace.formats.tables import Table, encode_csv, heading_key, read_table
+from facespace.formats.headers import heading_key
+from facespace.formats.tables import Table, encode_csv, read_table
 from facespace.models.appearance import AppearanceModel
 from facespace.models.axes import axis_names
 from facespace.models.face_model import FaceModel

@@ -20,6 +20,7 @@ from facespace.errors import FacespaceError
 from facespace.faces.alignment import Prepared, Preparer
 from facespace.faces.store import Placements, Store
 from facespace.formats.archives import Member
+from facespace.formats.flat import Folding
 from facespace.formats.stacks import Stack, read_stack
 from facespace.photos.photo import Photo, PhotoSet, StackImage
 from facespace.phrases import listing
@@ -129,7 +130,7 @@ class _Mapped(NamedTuple):
     """One image of a `.npy` file, which the worker opens for itself."""
 
     path: Path
-    size: tuple[int, int]
+    told: Folding
     position: int
 
 
@@ -139,7 +140,7 @@ def _is_mapped(path: Path | None) -> bool:
 
 def _task(photos: PhotoSet, preparer: Preparer) -> Any:
     """The work for these photos as one opaque callable, holding no more than it needs."""
-    jobs = [(photo.name, _portable(photo), photo.landmarks) for photo in photos]
+    jobs = [(photo.name, _portable(photo), photo.landmarks, photo.value_range) for photo in photos]
     return partial(_prepare_batch, jobs, preparer)
 
 
@@ -149,21 +150,20 @@ def _portable(photo: Photo) -> Member | StackImage | _Mapped:
         return replace(source, path=str(Path(source.path).absolute()))
     stack, position = source.stack, source.position
     if stack.path and _is_mapped(stack.path):
-        return _Mapped(stack.path.absolute(), photo.size, position)
-    # A mapping keeps the image's number, which messages give.
-    alone: Any = {position: stack.images[position]}
-    return source._replace(stack=Stack(alone, stack.levels, path=stack.path))
+        return _Mapped(stack.path.absolute(), stack.folding or Folding(photo.size), position)
+    return source
 
 
-def _prepare_batch(jobs: list[tuple[str, Any, Any]], preparer: Preparer) -> _Batch:
+def _prepare_batch(jobs: list[tuple[str, Any, Any, Any]], preparer: Preparer) -> _Batch:
     faces, outcomes = [], list[Outcome]()
     notes = _NoteCollector()
     logger = logging.getLogger("facespace")
     logger.addHandler(notes)
     try:
-        for name, source, landmarks in jobs:
+        for name, source, landmarks, value_range in jobs:
             try:
-                prepared = preparer(Photo(name, _opened(source), landmarks=landmarks))
+                photo = Photo(name, _opened(source), landmarks=landmarks, value_range=value_range)
+                prepared = preparer(photo)
             except FacespaceError as error:
                 outcomes.append(error.with_traceback(None))
             else:
@@ -179,13 +179,13 @@ def _prepare_batch(jobs: list[tuple[str, Any, Any]], preparer: Preparer) -> _Bat
 def _opened(source: Member | StackImage | _Mapped) -> Member | StackImage:
     if not isinstance(source, _Mapped):
         return source
-    stack = _mapped_stack(source.path, source.size, source.path.stat().st_mtime_ns)
+    stack = _mapped_stack(source.path, source.told, source.path.stat().st_mtime_ns)
     return StackImage(stack, source.position)
 
 
 @lru_cache(maxsize=4)
-def _mapped_stack(path: Path, size: tuple[int, int], _version: int) -> Stack:
-    return read_stack(path, None, size)
+def _mapped_stack(path: Path, told: Folding, _version: int) -> Stack:
+    return read_stack(path, None, told)
 
 
 def _pixels(batch: _Batch, dtype: np.dtype[Any]) -> Array:

@@ -19,7 +19,7 @@ def save(name: str, images: dict[str, np.ndarray], columns: int) -> None:
 
 def main(folder: Path) -> None:
     photos = fs.open_photos(folder, labels=f"{folder.parent / 'london_info.csv'}:face_gender")
-    small = fs.reframe(photos, align="procrustes", crop=0.4, size=(280, 330))
+    small = fs.reframe(photos, align="procrustes", crop=0.27, size=(280, 330))
     first, second, third = (small[f"{number}_03"] for number in ("009", "030", "099"))
     means = fs.averages(small)
     ends = means["female"], means["male"]

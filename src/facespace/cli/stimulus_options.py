@@ -20,6 +20,9 @@ from facespace.stimuli.inputs import as_stimuli, open_stimuli
 from facespace.stimuli.results import Saved, Stimuli
 from facespace.stimuli.transforming import AMOUNT
 
+# Room for hair, ears and neck around the outline of the face.
+MARGIN = 0.35
+
 
 def amount(text: str) -> float:
     """`-0.5` or `-50%`."""
@@ -52,7 +55,7 @@ def add_align(parser: ArgumentParser, help: str, default: str | None = None) -> 
     )
 
 
-def add_frame(parser: ArgumentParser, margin: float = 0.35) -> None:
+def add_frame(parser: ArgumentParser, margin: float = MARGIN) -> None:
     parser.set_defaults(default_margin=margin)
     group = parser.add_argument_group("framing (default: each picture keeps its size)")
     group.add_argument("--crop", action="store_true", help="cut one box around all the faces")
@@ -143,8 +146,9 @@ def _in_words(amount: float) -> str:
 def open_faces(args: Namespace) -> Stimuli:
     """DATA with its landmarks. Here --by groups the faces, and says nothing of who is in them."""
     labels = args.labels
-    if labels and args.by not in (None, "label") and split_choice(labels)[1] is None:
-        labels = f"{labels}:{args.by}"
+    one_table = labels and len(labels) == 1 and split_choice(labels[0])[1] is None
+    if one_table and args.by not in (None, "label"):
+        labels = [f"{labels[0]}:{args.by}"]
     return as_stimuli(options.open_data(Namespace(**vars(args) | {"labels": labels, "by": None})))
 
 

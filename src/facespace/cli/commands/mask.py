@@ -3,6 +3,7 @@
 The luminance that each face has inside its mask is measured in linear light and reported.
 """
 
+import re
 from argparse import ArgumentParser, Namespace
 
 from facespace.cli import options, stimulus_options
@@ -54,6 +55,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Outcome:
+    if args.invert or re.search("head|ears|neck", ",".join(args.region or ()), re.IGNORECASE):
+        args.default_margin = stimulus_options.MARGIN
     faces = stimulus_options.framed(stimulus_options.open_grouped(args), args, args.align)
     pictures = mask(
         faces,

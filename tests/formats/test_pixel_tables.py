@@ -63,6 +63,13 @@ def test_a_bad_row_is_named(tmp_path, faces, ending, cause):
         fs.load(path)
 
 
+def test_a_bad_first_pixel_is_not_taken_for_the_label(tmp_path, faces):
+    path = saved(tmp_path / "f.csv", faces, "label last")
+    path.write_text("n/a," + path.read_text().partition(",")[2])
+    with pytest.raises(fs.FacespaceError, match="face 1 has a pixel that is not a number"):
+        fs.load(path)
+
+
 def test_a_table_past_the_limit_is_refused(tmp_path, faces, monkeypatch):
     monkeypatch.setattr(pixel_tables, "MOST_PIXEL_TABLE_BYTES", 100)
     with pytest.raises(fs.FacespaceError, match="limit"):

@@ -108,6 +108,12 @@ def test_remarks_after_the_last_column_shift_nothing(tmp_path, text):
     assert table.rows[0][table.columns.index("sex")] == "f"
 
 
+@pytest.mark.parametrize("first", ["NA", "", "about 20"])
+def test_a_first_row_without_its_number_is_no_header(tmp_path, first):
+    table = table_in(tmp_path, f"Target,group,age\nAF-1,x,{first}\nAF-2,y,30\nAF-3,x,41\n")
+    assert (table.columns, len(table.rows)) == (["Target", "group", "age"], 3)
+
+
 def test_a_workbook_reads_like_its_csv(tmp_path):
     rows = [["My study"], [], ["file", "n", "ok"], ["a.png", 7, True], ["b.png", 0.1, None]]
     table = read_table(workbook(tmp_path / "t.xlsx", empty=[], faces=rows))

@@ -26,6 +26,7 @@ def labels_of(*arguments):
         "2\n2\n0\n1\n",
         "target\n2\n2\n0\n1\n",
         "2,2,0,1\n",
+        "2,\n2,\n0,\n1,\n",
         "".join(f"{float(label):.18e}\n" for label in LABELS),
         ",target\n0,2\n1,2\n2,0\n3,1\n",
         "id,target\n3,1\n2,0\n1,2\n0,2\n",
@@ -63,6 +64,7 @@ def test_a_list_of_numbers_is_not_about_numbered_images(tmp_path):
     ("names", "table"),
     [
         (None, "1\n1\n2\n"),
+        (["1.png", "2.png"], "file,x\n"),
         (None, "0\n0\n0\n1\n1\n"),
         (None, "file,x\na.png,1\nb.png,2\n"),
         (None, "file,x\na.png,1\nb.png,2\nc.png,1\nd.png,2\n"),

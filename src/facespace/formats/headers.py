@@ -65,12 +65,13 @@ def _first_row(rows: list[list[str]]) -> int:
             return at
     if data is None:
         numbers = _first_row_of_numbers(rows)
-        above = [at for at in wide if at < numbers]
+        # The first row of data may lack its numbers, or say NA.
+        above = [at for at in wide if at < numbers and not _is_like_the_rest(rows, at)]
         if any(filled[at] >= usual for at in above):
             # Of several rows of headings (codes, names, units), the fullest has the names.
             return max(reversed(above), key=filled.__getitem__)
         data = next((at for at in wide if filled[at] >= usual), 0)
-        if not _is_like_the_rest(rows[data], rows[data + 1 :]):
+        if not _is_like_the_rest(rows, data):
             return data
         wide = [at for at in wide if at < data]
     # R writes one column of values under a single word.
@@ -78,8 +79,9 @@ def _first_row(rows: list[list[str]]) -> int:
     return wide[-1] if wide else data - bool(word)
 
 
-def _is_like_the_rest(row: list[str], rest: list[list[str]]) -> bool:
+def _is_like_the_rest(rows: list[list[str]], place: int) -> bool:
     """Whether half of a row's cells come again in their column, perhaps with other digits."""
+    row, *rest = rows[place:]
     below = {(at, _DIGITS.sub("0", cell)) for other in rest[:9] for at, cell in enumerate(other)}
     again = [(at, _DIGITS.sub("0", cell)) in below for at, cell in enumerate(row) if cell]
     return 2 * sum(again) >= len(again)

@@ -4,15 +4,15 @@ import re
 from pathlib import Path
 
 from facespace.errors import FacespaceError
-from facespace.formats.headers import NUMBER, heading_key, names_an_image
+from facespace.formats.headers import NUMBER, heading_key, is_file_heading, names_an_image
 from facespace.formats.tables import TABLE_SUFFIXES, Table
 from facespace.formats.text import decode_text
 from facespace.formats.variables import read_variables, unreadable_note, vectors_of
 from facespace.phrases import listing
 
 LABEL_HEADINGS = ("label", "labels", "class", "gnd", "y", "target", "targets")
-# How numpy.savetxt and MATLAB write a whole number.
-_SCIENTIFIC = re.compile(r"-?\d\.\d{6,}e[-+]\d\d")
+# How NumPy, pandas and MATLAB write a whole number.
+_FLOAT_TEXT = re.compile(r"-?\d\.\d{6,}e[-+]\d\d|-?\d{1,9}\.0+")
 _NOT_A_NAME = re.compile(r'[\d,;|\t"]')
 
 
@@ -51,9 +51,11 @@ def as_label_list(table: Table, path: Path, count: int) -> Table | None:
     if any(map(names_an_image, cells)) or (len(table.columns) > 1 and abs(len(cells) - count) > 1):
         return None
     first, *rest = cells
+    if len(rows) == 1 and rest and any(map(is_file_heading, cells)):
+        raise FacespaceError(f"{table.name} has a header but no rows. Add a row for each image.")
     is_word = not NUMBER.fullmatch(first) and first not in rest
     numbers_follow = bool(rest) and all(map(NUMBER.fullmatch, rest))
     headed = heading_key(first) in LABEL_HEADINGS or numbers_follow or len(rest) == count
     heading, cells = (first, rest) if is_word and headed else ("label", cells)
-    labels = [[f"{float(cell):.15g}" if _SCIENTIFIC.fullmatch(cell) else cell] for cell in cells]
+    labels = [[f"{float(cell):.15g}" if _FLOAT_TEXT.fullmatch(cell) else cell] for cell in cells]
     return Table(table.name, [heading], labels, True)

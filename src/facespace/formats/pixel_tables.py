@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from itertools import chain, groupby, islice
+from itertools import chain, groupby, islice, zip_longest
 from math import isqrt
 from pathlib import Path
 
@@ -28,10 +28,11 @@ def read_pixel_table(path: Path, told: Folding) -> Stack | None:
         if not any(len(row) >= _FEWEST_PIXELS or any(map(_holds_pixels, row)) for row in head):
             return None
         header, body = _split_header(head, str(path))
+        body = list(filter(_has_digits, body))
         span = _pixel_columns(header, body, str(path), told) if body else None
         if span is None:
             return None
-        body_rows = (row for row in chain(body, rows) if row != header)
+        body_rows = (row for row in chain(body, filter(_has_digits, rows)) if row != header)
         matrix, others = _read_rows(body_rows, span, str(path))
     headings = unique_headings([*header, *[""] * (len(body[0]) - len(header))])
     del headings[span.start : span.stop]
@@ -45,6 +46,11 @@ def read_pixel_table(path: Path, told: Folding) -> Stack | None:
     count = len(matrix) if columns or len(span) == 1 else None
     images, layout = unflatten(matrix, str(path), "rows", told, count)
     return Stack(images, value_range_of(images, str(path)), columns, path, layout, told)
+
+
+def _has_digits(row: list[str]) -> bool:
+    """A row of units, or a remark below the table, has none."""
+    return any(map(_DIGITS.search, row))
 
 
 def _holds_pixels(cell: str) -> bool:
@@ -74,7 +80,8 @@ def _pixel_columns(
         kinds = [_DIGITS.sub("0", heading) for heading in header]
         kinds = [kind if "0" in kind else "" for kind in kinds]
     else:
-        kinds = ["0" if NUMBER.fullmatch(cell) else "" for cell in body[0]]
+        columns = zip_longest(*body[:5], fillvalue="")
+        kinds = ["0" if any(map(NUMBER.fullmatch, cells)) else "" for cells in columns]
     runs = (list(run) for kind, run in groupby(range(len(kinds)), kinds.__getitem__) if kind)
     run = max(runs, key=len, default=[])
     if len(run) < _FEWEST_PIXELS:
@@ -98,6 +105,7 @@ def _without_label(span: range, body: list[list[str]], name: str, told: Folding)
     if fits(len(span)):
         return span
     values = _read_rows(body, span, name)[0].astype(np.float64)
+    value_range_of(values, name)  # It refuses NaN.
     steps = np.abs(np.diff(values, axis=1)).mean(axis=0) + 1e-9
     first, last = steps[0] / steps[1], steps[-1] / steps[-2]
     if max(first, last) > (1.5 if fits(len(span) - 1) else 4) * max(1, min(first, last)):
@@ -121,7 +129,8 @@ def _read_rows(rows: Iterable[list[str]], span: range, name: str) -> tuple[Array
         else:
             text = " ".join(cells).replace(",", ".")
         try:
-            values = np.loadtxt([text.replace("\n", " ").strip() or "-"], np.float32, ndmin=1)
+            line = text.replace("\n", " ").strip() or "-"
+            values = np.loadtxt([line], np.float32, comments=None, ndmin=1)
         except ValueError:
             raise FacespaceError(
                 f"In {name}, face {number} has a pixel that is not a number. Correct that row."

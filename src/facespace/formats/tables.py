@@ -14,7 +14,7 @@ from typing import IO
 
 from facespace.arrays import Floats
 from facespace.errors import FacespaceError
-from facespace.formats.headers import HEAD_ROWS, find_header, names_an_image
+from facespace.formats.headers import HEAD_ROWS, NUMBER, find_header, names_an_image
 from facespace.formats.headers import heading_key as heading_key
 from facespace.formats.names import StrPath, suffix_of
 from facespace.formats.text import UNREADABLE, open_text
@@ -146,7 +146,7 @@ def split_rows(text: IO[str], name: str) -> Iterator[list[str]]:
 
 def _split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     if separator == " ":
-        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+        lines = (line.replace("\t", " ").replace("\xa0", " ").strip() + "\n" for line in lines)
     for row in csv.reader(lines, delimiter=separator, skipinitialspace=True):
         cells = list(map(str.strip, row))
         yield list(map(_unguarded, cells)) if "'" in "".join(cells) else cells
@@ -186,7 +186,7 @@ def table_of(rows: list[list[str]], name: str) -> Table:
     if header.cells is None:
         return Table(name, unique_headings(first), rest, False)
     notes = ("the first column has no heading",) if header.shifted else ()
-    if width > 1:
+    if len(used) > 1 and not all(map(NUMBER.fullmatch, first)):
         # Tables that were joined end to end repeat their header.
         rest = [row for row in rest if row != first]
     return Table(name, unique_headings(first), rest, True, first, notes)

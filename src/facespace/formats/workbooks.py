@@ -21,7 +21,7 @@ def read_sheets(path: Path) -> Iterator[tuple[str, list[list[str]]]]:
             workbook = CalamineWorkbook.from_filelike(file)
         for about in workbook.sheets_metadata:
             if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible:
-                sheet = workbook.get_sheet_by_name(about.name)
+                sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=False)
                 check_cells(sheet.height * sheet.width, str(path))
                 yield about.name, [list(map(_text, row)) for row in sheet.to_python()]
     except (CalamineError, zipfile.BadZipFile) as error:

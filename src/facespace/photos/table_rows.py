@@ -90,7 +90,7 @@ def _for_array(photos: PhotoSet, table: Table, path: Path, column: str | None) -
         table = table.without_header()
     if table.rows and any(map(names_an_image, table.rows[0])):
         raise FacespaceError(
-            f"{path} names image files, but the faces of {photos.origin} have only numbers, from 1. "
+            f"{path} names image files, but the faces of {photos.origin} have only numbers. "
             "If its rows are in the order of the faces, remove the column of file names."
         )
     names = {photo.name for photo in photos}

@@ -25,7 +25,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> Outcome:
     path = Path(args.data[0])
-    if path.suffix == ".facespace" or is_container(path):
+    if path.suffix.lower() in (".facespace", ".yml", ".yaml") or is_container(path):
         if len(args.data) > 1:
             raise FacespaceError(f"{path} is a model. Ask about one model at a time.")
         return describe(load_model(path))

@@ -9,7 +9,13 @@ from itertools import chain, islice
 import numpy as np
 
 from facespace.arrays import Floats, Points
-from facespace.formats.headers import HEAD_ROWS, find_header, is_file_heading, names_an_image
+from facespace.formats.headers import (
+    HEAD_ROWS,
+    NUMBER,
+    find_header,
+    is_file_heading,
+    names_an_image,
+)
 from facespace.formats.names import natural_key, suffix_of
 from facespace.formats.tables import split_rows
 from facespace.formats.text import check_readable, open_text
@@ -37,10 +43,12 @@ def parse(data: bytes, name: str) -> list[LandmarkRecord]:
     if not any(_WIDE_LINE.search(line[:300]) for line in islice(text, HEAD_ROWS)):
         return []
     text.seek(0)
-    rows = (row for row in split_rows(text, name) if not row[0].startswith("# "))
+    rows = filter(lambda row: not row[0].startswith("# "), split_rows(text, name))
     if not (head := list(islice(rows, HEAD_ROWS))):
         return []
     header, start, _ = find_header(head, name)
+    # A row of units, or a remark below the table, has no numbers.
+    head[start:], rows = filter(_has_numbers, head[start:]), filter(_has_numbers, rows)
     if pairs := _coordinate_columns(header or []):
         faces = _under_headings(header or [], pairs, head[start:], rows)
         return _records(faces, name, may_be_in_blocks=False)
@@ -53,6 +61,10 @@ def parse(data: bytes, name: str) -> list[LandmarkRecord]:
     width = Counter(len(_trimmed(row)) for row in body).most_common(1)[0][0]
     faces = (_named_first(row, width) for row in chain(body, rows) if row != header)
     return _records(faces, name, may_be_in_blocks=True)
+
+
+def _has_numbers(row: list[str]) -> bool:
+    return any(map(NUMBER.fullmatch, row))
 
 
 def _coordinate_columns(header: list[str]) -> list[int]:
@@ -72,6 +84,10 @@ def _coordinate_columns(header: list[str]) -> list[int]:
     numbered = series.get("*", longest)
     if len(numbered) > 4 or len(numbered) == len(points) or len(series.get("*", ())) > 1:
         points = sorted(numbered, key=natural_key)
+        kinds = {_DIGITS.sub("", point) for point in points}
+        for point, found in places.items():
+            if len(found) == 1 and _DIGITS.sub("", point) in kinds:
+                raise MalformedError(f"its column {header[min(found.values())]!r} has no partner")
     return [places[point][axis] for point in points for axis in "xy"] if len(points) > 1 else []
 
 
@@ -139,9 +155,9 @@ def _records(faces: Iterable[_Face], name: str, may_be_in_blocks: bool) -> list[
     check_readable(filter(None, images), name)
     note = ""
     if may_be_in_blocks:
-        note = "landmark rows read as x y x y ..."
+        note = "each row of landmarks read as pairs of x and y"
         if _are_in_blocks(np.array([s for s in shapes[:500] if len(s) == len(shapes[0])])):
-            note = "landmark rows read as every x, then every y"
+            note = "each row of landmarks read as every x, then every y"
             shapes = [shape.reshape(2, -1).T for shape in shapes]
     format = suffix_of(name)[1:]
     records = []

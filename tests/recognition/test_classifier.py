@@ -7,14 +7,26 @@ from pictures import noise, sample
 import facespace as fs
 from facespace.linear.whitening import Whitening
 from facespace.recognition.classifier import BestClassifier, predict_folds
-from facespace.recognition.crops import crops_of
-from facespace.recognition.matcher import GRADIENT_EXPERTS, Matcher, describe
+from facespace.recognition.descriptor import take
+from facespace.recognition.embeddings import NetworkEmbedding
+from facespace.recognition.matcher import Matcher
+from facespace.recognition.method import COARSE, FINE, SHAPE_FREE, Method
+from facespace.recognition.trials import Trial, run_trials
 
-CROPS = crops_of(sample()[:50])
+CROPS = Method().extract_all(sample()[:50])["crops"]
 CODES = np.arange(5).repeat(10)
-DESCRIPTIONS = describe(CROPS)
-MATCHER = Matcher.fit(DESCRIPTIONS, CODES)
-DESCRIPTORS = [expert.descriptor for expert in GRADIENT_EXPERTS]
+VECTORS = np.random.default_rng(0).normal(size=(50, 16)).astype(np.float32)
+FEATURES = {
+    "crops": CROPS,
+    "shape_free_crops": CROPS,
+    "embeddings": VECTORS / np.linalg.norm(VECTORS, axis=1, keepdims=True),
+}
+METHOD = Method(
+    (COARSE, FINE, SHAPE_FREE, NetworkEmbedding(weight=1, kind="dlib", path="", checksum=""))
+)
+DESCRIPTIONS = METHOD.describe(FEATURES)
+MATCHER = Matcher.fit(METHOD, DESCRIPTIONS, CODES)
+DESCRIPTORS = [COARSE.histograms, FINE.histograms]
 
 
 @pytest.mark.parametrize("descriptor", DESCRIPTORS)
@@ -66,11 +78,40 @@ def test_holding_photos_out_equals_fitting_without_them(held_out):
     without = np.array(sorted(held_out))
     kept = np.setdiff1d(np.arange(50), without)
     people, codes = np.unique(CODES[kept], return_inverse=True)
-    fresh = Matcher.fit([rows[kept] for rows in DESCRIPTIONS], codes).compare(CROPS[without[:2]])
-    quick = MATCHER.compare(CROPS[without[:2]], without)
+    tried = take(FEATURES, without[:2])
+    fresh = Matcher.fit(METHOD, [rows[kept] for rows in DESCRIPTIONS], codes).compare(tried)
+    quick = MATCHER.without(without).compare(tried)
     np.testing.assert_allclose(quick.people[:, people], fresh.people, atol=1e-4)
     np.testing.assert_allclose(quick.photos[:, kept], fresh.photos, atol=1e-4)
     assert np.isneginf(np.delete(quick.people, people, axis=1)).all()
+
+
+@pytest.fixture(scope="module")
+def crowd():
+    """The features of 800 photos, ten of each of 80 people, and their descriptions."""
+    crops = Method().extract_all(sample())["crops"]
+    features = {"crops": np.concatenate([crops, crops[:, ::-1]])}
+    return features, Method((COARSE,)).describe(features)
+
+
+def test_a_large_gallery_gives_the_same_nearest_people_from_a_shortlist(crowd):
+    (features, (rows,)), codes = crowd, np.arange(80).repeat(10)
+    enrolled = np.arange(800) % 10 < 8
+    matcher = Matcher.fit(Method((COARSE,)), [rows[enrolled]], codes[enrolled])
+    probes = take(features, np.flatnonzero(~enrolled)[:80])
+    short, full = (np.sort(matcher.compare(probes, top).people) for top in (3, None))
+    assert np.isneginf(short[:, :70]).all()
+    np.testing.assert_allclose(short[:, -1], full[:, -1], atol=1e-5)
+
+
+def test_a_person_with_very_many_photos_is_held_out_by_either_route(crowd):
+    (features, descriptions), method = crowd, Method((COARSE,))
+    codes, trial = np.repeat([0, 1, 2], [300, 250, 250]), Trial(np.arange(70), np.arange(300))
+    whole = Matcher.fit(method, descriptions, codes)
+    refitted = run_trials(method, descriptions, codes, features, [trial], "Testing", whole)
+    found = whole.without(trial.held_out).compare(take(features, trial.tried))
+    np.testing.assert_allclose(refitted.distances, 1 - found.people.max(axis=1), atol=1e-4)
+    np.testing.assert_array_equal(codes[refitted.photos], found.people.argmax(axis=1))
 
 
 def test_leave_one_out_equals_one_fit_per_fold_and_is_at_chance_on_noise():

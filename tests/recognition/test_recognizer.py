@@ -9,6 +9,7 @@ import facespace as fs
 from facespace.formats.container import encode_container
 from facespace.landmarks.detection.search import find_face
 from facespace.recognition.calibration import choose_threshold
+from facespace.recognition.method import Method
 
 TRAIN, TEST = sample()[:60].split("first:5")
 
@@ -67,7 +68,7 @@ def test_the_threshold_suits_a_class_and_a_family(people, splits, most_strangers
 def test_the_threshold_lets_in_the_asked_share_of_a_known_distribution(rate):
     random = np.random.default_rng(0)
     seen, later = (0.8 - random.gumbel(0, 0.03, count) for count in (20_000, 500_000))
-    threshold = choose_threshold(seen, rate, people=2000, photos_each=10)
+    threshold = choose_threshold(seen, rate, people=2000, photos=20_000, method=Method())
     assert np.mean(later < threshold) == pytest.approx(rate, rel=0.3)
     assert np.mean(seen < threshold) <= rate
 
@@ -126,6 +127,7 @@ def test_camera_frames_are_enrolled_one_person_at_a_time():
     model = fs.enroll(frames(0, range(5)), label="Ada").enroll(frames(1, range(5)), label="Bo")
     assert model.preparation.aligned
     assert model.identify(frames(1, [7])[0]).label == "Bo"
+    assert file_bytes(model.enroll(frames(2, [0]), label="Cy").forget("cy")) == file_bytes(model)
 
 
 def test_adding_and_forgetting_give_the_file_of_a_fresh_fit():
@@ -167,6 +169,12 @@ def test_the_self_test_counts_what_fresh_fits_would_do():
         named += nearest.label == test.labels[0] and nearest.distance < model.threshold
     assert (model.calibration.known_named, model.calibration.known_trials) == (named, 15)
     assert "can promise only 1 in 16" in model.self_test()
+
+
+def test_the_self_test_says_what_would_help_when_few_are_named():
+    advice = fs.enroll(sample()[0:40:5], false_accept=1e-5).self_test()
+    assert all(remedy in advice for remedy in ("--network", "--false-accept", "--closed-set"))
+    assert "--network" not in six().self_test()
 
 
 def test_a_saved_recognizer_answers_the_same(tmp_path):

@@ -91,5 +91,7 @@ def rewhitening(lost: Floats) -> Floats:
 
     This is the Woodbury identity: (I - U'U)^-1 = I + U'(I - UU')^-1 U.
     """
+    if len(lost) > lost.shape[1]:
+        lost = np.asarray(np.linalg.qr(lost, mode="r"))
     root = np.linalg.cholesky(np.eye(len(lost), dtype=lost.dtype) - lost @ lost.T)
     return np.linalg.inv(root) @ lost

@@ -1,19 +1,16 @@
 """Choose the distance within which a face is named, and test the gallery on itself."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from facespace.arrays import Floats, Indices, evenly_spaced
+from facespace.arrays import Floats, evenly_spaced
 from facespace.errors import FacespaceError
-from facespace.parallel import map_threads, serial_blas
-
-if TYPE_CHECKING:
-    from facespace.recognition.gallery import Gallery
-    from facespace.recognition.matcher import Matcher
+from facespace.recognition.gallery import Gallery
+from facespace.recognition.matcher import Matcher
+from facespace.recognition.method import Method
+from facespace.recognition.trials import Matches, Trial, run_trials
 
 DEFAULT_FALSE_ACCEPT = 0.01
 _LEAST_FALSE_ACCEPT, _MOST_FALSE_ACCEPT = 1e-6, 0.5
@@ -22,15 +19,19 @@ _STRANGER_TRIALS = 1000
 _KNOWN_TRIALS = 300
 # The spread seen in a gallery is pooled with a usual one, which counts as this many people.
 _USUAL_SPREAD_PEOPLE = 30
+# With a network, strangers who resemble the enrolled people come about this near, give or take.
+_NETWORK_DISTANCE, _NETWORK_SPREAD = 0.685, 0.036
+# With shape-free crops, distances vary this much less than with the other gradients alone.
+_SHAPE_FREE_SPREAD = 0.7
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """The `threshold` (None with one person) and the self-test behind it.
+    """The `threshold` (None with one person and no network) and the self-test behind it.
 
     Strangers are enrolled photos with their whole person held out. Known faces are photos held
-    out one at a time. `most_alike` are the two people who come nearest each other, at
-    `least_distance`.
+    out one at a time; `known_first` of them were nearest to their own person. `most_alike` are the
+    two people who come nearest each other, at `least_distance`.
     """
 
     false_accept: float
@@ -40,6 +41,7 @@ class Calibration:
     known_trials: int = 0
     known_named: int = 0
     known_misnamed: int = 0
+    known_first: int | None = None
     most_alike: tuple[str, ...] = ()
     least_distance: float = 1.0
 
@@ -57,41 +59,48 @@ def check_rate(false_accept: float) -> None:
         )
 
 
-def calibrate(gallery: "Gallery", matcher: "Matcher", false_accept: float) -> Calibration:
+def calibrate(
+    gallery: Gallery, descriptions: list[Floats], matcher: Matcher, false_accept: float
+) -> Calibration:
     """Hold out each person to see how near strangers come, then each photo to test the result."""
-    codes, people = matcher.codes, list(dict.fromkeys(gallery.labels))
+    codes, people, method = matcher.codes, list(dict.fromkeys(gallery.labels)), matcher.method
     usable = np.setdiff1d(np.arange(len(codes)), gallery.contested())
     if len(set(codes[usable])) < 2:
         return Calibration(false_accept)
 
+    def run(trials: list[Trial], task: str) -> Matches:
+        return run_trials(method, descriptions, codes, gallery.features, trials, task, matcher)
+
     strangers = usable[evenly_spaced(len(usable), max(_STRANGER_TRIALS, round(10 / false_accept)))]
     groups = np.split(strangers, np.flatnonzero(np.diff(codes[strangers])) + 1)
-    whole_people = [(group, np.flatnonzero(codes == codes[group[0]])) for group in groups]
-    mistaken, distances = _nearest_people(gallery, matcher, whole_people, "Calibrating")
-    threshold = choose_threshold(distances, false_accept, len(people), len(codes) / len(people))
+    whole_people = [Trial(group, np.flatnonzero(codes == codes[group[0]])) for group in groups]
+    mistaken, distances = run(whole_people, "Calibrating")
+    threshold = choose_threshold(distances, false_accept, len(people), len(codes), method)
     worst = distances.argmin()
 
     repeated = usable[np.bincount(codes)[codes[usable]] > 1]
     known = repeated[evenly_spaced(len(repeated), _KNOWN_TRIALS)]
-    single_photos = [(photo, photo) for photo in known[:, None]]
-    nearest, known_distances = _nearest_people(gallery, matcher, single_photos, "Testing")
-    named = known_distances < threshold
+    nearest, known_distances = run([Trial(photo, photo) for photo in known[:, None]], "Testing")
+    named, right = known_distances < threshold, codes[nearest] == codes[known]
     return Calibration(
         false_accept,
         threshold,
         stranger_trials=len(distances),
         strangers_named=int((distances < threshold).sum()),
         known_trials=len(known),
-        known_named=int((nearest == codes[known])[named].sum()),
-        known_misnamed=int((nearest != codes[known])[named].sum()),
+        known_named=int(right[named].sum()),
+        known_misnamed=int((~right)[named].sum()),
+        known_first=int(right.sum()),
         most_alike=tuple(
-            people[code] for code in sorted([codes[strangers[worst]], mistaken[worst]])
+            people[code] for code in sorted(codes[[strangers[worst], mistaken[worst]]])
         ),
         least_distance=float(distances[worst]),
     )
 
 
-def choose_threshold(distances: Floats, rate: float, people: int, photos_each: float) -> float:
+def choose_threshold(
+    distances: Floats, rate: float, people: int, photos: int, method: Method
+) -> float:
     """The stricter of two thresholds for these strangers' distances to their nearest person.
 
     One is the floor(rate (n + 1))-th smallest distance. It alone lets in too many, because one
@@ -99,27 +108,26 @@ def choose_threshold(distances: Floats, rate: float, people: int, photos_each: f
     other is the quantile of a Gumbel distribution, the usual law of the nearest of many.
     """
     observed = np.sort(distances)[max(math.floor(rate * (len(distances) + 1)), 1) - 1]
-    # These two were measured on several sets. With few photos of each person distances vary more;
-    # with few people, holding one out leaves a gallery that strangers come less near.
-    usual_spread = 0.022 + 0.05 / math.sqrt(photos_each)
-    optimism = (0.1 + 0.06 / photos_each) / (people - 1) ** 2
+    mean, usual_spread = _expected(float(distances.mean()), people, photos / people, method)
     variance = np.average(
         [distances.var(ddof=1), usual_spread**2], weights=[people - 1, _USUAL_SPREAD_PEOPLE]
     )
     deviations = -(np.euler_gamma + math.log(-math.log1p(-rate))) * math.sqrt(6) / math.pi
-    fitted = distances.mean() - optimism - deviations * math.sqrt(variance)
-    return float(min(observed, fitted))
+    return float(min(observed, mean - deviations * math.sqrt(variance)))
 
 
-def _nearest_people(
-    gallery: "Gallery", matcher: "Matcher", trials: Sequence[tuple[Indices, Indices]], task: str
-) -> tuple[Indices, Floats]:
-    """Each tried photo's nearest person and their distance. A trial is (tried, held out)."""
+def _expected(seen: float, people: int, photos_each: float, method: Method) -> tuple[float, float]:
+    """The mean distance of real strangers, given the mean `seen` in trials, and its usual spread.
 
-    def attempt(trial: tuple[Indices, Indices]) -> Floats:
-        return 1 - matcher.similarities(gallery.crops[trial[0]], without=trial[1])
-
-    with serial_blas:
-        rows = list(map_threads(attempt, trials, task))
-    distances = np.vstack(rows) if rows else np.empty((0, 1))
-    return distances.argmin(axis=1), distances.min(axis=1)
+    The constants were measured on several sets.
+    """
+    if method.network:
+        # A few people who are far apart say little about the next stranger. People who are all
+        # near each other show that the network is unsure of such photos.
+        too_near = max(_NETWORK_DISTANCE - seen, 0)
+        return min(seen, _NETWORK_DISTANCE), _NETWORK_SPREAD + 0.1 * too_near
+    # With few photos of each person, distances vary more. With few people, holding one out leaves
+    # a gallery that strangers come less near.
+    scale = _SHAPE_FREE_SPREAD if method.is_shape_free else 1
+    optimism = (0.1 + 0.06 / photos_each) / (people - 1) ** 2
+    return seen - scale * optimism, scale * (0.016 + 0.044 / math.sqrt(photos_each))

@@ -1,44 +1,47 @@
-"""The small gray crop that stands for a face in recognition."""
-
-from typing import TYPE_CHECKING
+"""The small gray crops that stand for a face in recognition."""
 
 import numpy as np
 
-from facespace.arrays import Array, Pixels, to_uint8
+from facespace.arrays import Pixels, Points, to_uint8
 from facespace.faces.preparation import Preparation, centered_position
 from facespace.formats.images import resize, with_color
 from facespace.imaging.gradients import CROP_HEIGHT, CROP_WIDTH
 from facespace.imaging.similarity import apply
-from facespace.landmarks.detection.face_mesh import TEMPLATE
+from facespace.landmarks.detection.face_mesh import KEPT, TEMPLATE
+from facespace.recognition.descriptor import FramedFace
 
-if TYPE_CHECKING:
-    from facespace.faces.faceset import FaceSet
+# Corners in the template's frame. An aligned face is cut down to its mesh and a margin, since the
+# rest is mostly background.
+_WHOLE_FACE = np.array([TEMPLATE.min(axis=0) - 0.04, TEMPLATE.max(axis=0) + 0.04])
+# From the brows to below the lips: in a turned head, the cheeks beyond are stretched or hidden.
+_INNER_FACE = np.array([[0.19, 0.283], [0.6225, 0.826]])
 
-# An aligned frame is cut down to the mesh and this margin, since the rest is mostly background.
-_MARGIN = 0.04
 
-
-def crop(pixels: Pixels, frame: Preparation) -> Pixels:
+def plain_crop(pixels: Pixels, frame: Preparation) -> Pixels:
     """A face in the frame as an 8-bit crop, scaled so that its brightest pixel is white."""
-    if frame.aligned:
-        low, high = TEMPLATE.min(axis=0) - _MARGIN, TEMPLATE.max(axis=0) + _MARGIN
-        corners = apply(np.array(centered_position(frame.size)), np.array([low, high]))
-        (left, top), (right, bottom) = np.maximum(corners, 0).round().astype(int)
-        pixels = pixels[top : bottom + 1, left : right + 1]
+    return _small(_cut(pixels, frame, _WHOLE_FACE) if frame.aligned else pixels)
+
+
+def shape_free_crop(face: FramedFace) -> Pixels:
+    """The middle of an aligned face, warped to the mean shape to undo its turn and expression."""
+    from facespace.imaging.warp import warp
+
+    gray = with_color(face.pixels, color=False)
+    if face.points is not None:
+        gray = warp(gray, face.points, _in_frame(TEMPLATE[KEPT], face.frame))
+    return _small(_cut(gray, face.frame, _INNER_FACE))
+
+
+def _in_frame(points: Points, frame: Preparation) -> Points:
+    return apply(np.array(centered_position(frame.size)), points)
+
+
+def _cut(pixels: Pixels, frame: Preparation, corners: Points) -> Pixels:
+    (left, top), (right, bottom) = np.maximum(_in_frame(corners, frame), 0).round().astype(int)
+    return pixels[top : bottom + 1, left : right + 1]
+
+
+def _small(pixels: Pixels) -> Pixels:
     gray = with_color(pixels, color=False).astype(np.float32)
     small = resize(gray - min(float(gray.min()), 0), (CROP_WIDTH, CROP_HEIGHT))
     return to_uint8(small * (255 / (small.max() or 1)))
-
-
-def crop_all(images: Pixels | list[Pixels], frame: Preparation) -> Pixels:
-    """The crops (n, height, width) of a stack of faces in the frame."""
-    return np.array([crop(image, frame) for image in images])
-
-
-def crops_of(faces: "FaceSet") -> Pixels:
-    """The crop of every face, read block by block."""
-
-    def crop_block(block: Array, _span: slice) -> Pixels:
-        return crop_all(block.reshape(-1, *faces.shape), faces.preparation)
-
-    return np.concatenate(list(faces.rows.map(crop_block, "Cropping faces")))

@@ -1,4 +1,4 @@
-"""From photos to gallery entries, and from a gallery to the frame that later photos are put in."""
+"""From photos to a gallery, and from a gallery to the frame that later photos are put in."""
 
 import logging
 from dataclasses import replace
@@ -10,13 +10,13 @@ from facespace.faces.loading import prepare
 from facespace.faces.planning import plan, survey
 from facespace.faces.preparation import Preparation, centered_position
 from facespace.phrases import listing
-from facespace.recognition.crops import crops_of
-from facespace.recognition.gallery import EnrolledPhoto, Gallery, as_typed
+from facespace.recognition.gallery import Gallery
+from facespace.recognition.method import Method
 
 log = logging.getLogger(__name__)
 
 
-def prepared_like(faces: Faces, frame: Preparation | None) -> FaceSet:
+def prepared_like(faces: Faces, frame: Preparation | None, color: bool) -> FaceSet:
     """The faces in a recognizer's frame or, for a new recognizer, in the one that suits them."""
     if isinstance(faces, FaceSet):
         own = faces.preparation
@@ -27,11 +27,11 @@ def prepared_like(faces: Faces, frame: Preparation | None) -> FaceSet:
         raise FacespaceError("There are no photos to enroll. Give at least one.")
     if frame is not None and frame.aligned:
         # Planned afresh, so that these photos' own landmark files are used as the first ones' were.
-        return prepare(photos, size=frame.size, align="always")
-    return prepare(photos, like=frame)
+        return prepare(photos, size=frame.size, color=frame.color, align="always")
+    return prepare(photos, color=color, like=frame)
 
 
-def entries_of(faces: FaceSet, label: str | None) -> list[EnrolledPhoto]:
+def gallery_of(faces: FaceSet, label: str | None, method: Method) -> Gallery:
     """The labeled faces, or all of them under `label`."""
     if label is not None and not str(label).strip():
         raise FacespaceError("The label is blank. Give the person's name.")
@@ -45,15 +45,16 @@ def entries_of(faces: FaceSet, label: str | None) -> list[EnrolledPhoto]:
             )
         faces = faces.for_training()
     labels = faces.labels if label is None else [str(label)] * len(faces)
-    return list(map(EnrolledPhoto, map(as_typed, labels), faces.names, crops_of(faces)))
+    return Gallery(tuple(labels), tuple(faces.names), method.extract_all(faces))
 
 
-def frame_of(gallery: Gallery, preparation: Preparation) -> Preparation:
+def frame_of(gallery: Gallery, preparation: Preparation, method: Method) -> Preparation:
     """The preparation with only what the gallery's own crops say about where faces lie.
 
     A set's preparation has measurements of its photos, which must not outlive a forgotten person.
     """
-    frame = replace(preparation, color=False, given_template=None, levels=None)
+    color = preparation.color and method.network is not None
+    frame = replace(preparation, color=color, given_template=None, levels=None)
     if frame.aligned:
         return replace(frame, face_position=centered_position(frame.size))
     crops = FaceSet.from_arrays(gallery.crops).photos

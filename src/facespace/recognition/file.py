@@ -6,7 +6,8 @@ from pathlib import Path
 
 from facespace.errors import FacespaceError
 from facespace.formats.container import read_container, write_container
-from facespace.formats.outputs import explaining_write_errors
+from facespace.formats.outputs import explaining_write_errors, real_path
+from facespace.formats.staging import remove_leftovers
 from facespace.recognition.recognizer import Recognizer
 
 
@@ -30,7 +31,7 @@ def update_recognizer(
     """
     from filelock import FileLock
 
-    target = Path(path).resolve()
+    target = real_path(Path(path))
     if target.is_dir():
         raise FacespaceError(f"{path} is a folder. Name the model file first, and then the rest.")
     if target.exists():
@@ -40,6 +41,7 @@ def update_recognizer(
     with explaining_write_errors(Path(path)):
         lock.acquire()
     try:
+        remove_leftovers(target.parent)
         old = load_recognizer(path) if target.exists() else None
         new = change(old)
         if new is None:

@@ -1,56 +1,61 @@
 """The enrolled photos. Everything else in a recognizer is computed from these alone."""
 
 import logging
-import unicodedata
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from facespace.arrays import Indices, Pixels, read_only
 from facespace.formats.names import natural_key
 from facespace.photos.labels import one_spelling
+from facespace.recognition.descriptor import Features, join, take
 
 log = logging.getLogger(__name__)
 
 
-class EnrolledPhoto(NamedTuple):
-    """One enrolled photo."""
-
-    label: str
-    name: str
-    crop: Pixels
-
-
-def as_typed(label: str) -> str:
-    """A label as a keyboard gives it; macOS stores the accents in folder names otherwise."""
-    return unicodedata.normalize("NFC", label).strip()
-
-
 @dataclass(frozen=True, eq=False)
 class Gallery:
-    """The label, name and crop of each photo, in an order that enrollment's does not affect."""
+    """The label, name and features of each photo."""
 
     labels: tuple[str, ...]
     names: tuple[str, ...]
-    crops: Pixels
+    features: Features
 
-    @classmethod
-    def of(cls, entries: Sequence[EnrolledPhoto]) -> "Gallery":
-        """A photo given twice for one person is kept once, under its first name."""
-        kept: dict[tuple[str, bytes], EnrolledPhoto] = {}
-        spellings = one_spelling([entry.label for entry in entries])
-        for given, label in zip(entries, spellings, strict=True):
-            entry = given._replace(label=label)
-            if kept.setdefault((entry.label, entry.crop.tobytes()), entry) is not entry:
-                log.warning("%s is left out: %s has that photo already.", entry.name, entry.label)
+    @property
+    def crops(self) -> Pixels:
+        """The small gray crop of each photo, (photos, 64, 56)."""
+        return self.features["crops"]
+
+    @property
+    def codes(self) -> Indices:
+        """The number of the person in each photo, from 0, in a gallery that is `sorted`."""
+        labels = np.array(self.labels, object)
+        return np.append(0, np.cumsum(labels[1:] != labels[:-1]))
+
+    def __add__(self, other: "Gallery") -> "Gallery":
+        features = join([self.features, other.features])
+        return Gallery(self.labels + other.labels, self.names + other.names, features)
+
+    def without(self, label: str) -> "Gallery":
+        return self._of([index for index, own in enumerate(self.labels) if own != label])
+
+    def sorted(self) -> "Gallery":
+        """In an order that enrollment's does not affect, and with each person's photos once."""
+        labels = tuple(one_spelling(self.labels))
+        kept: dict[tuple[str, bytes], int] = {}
+        for index, (label, crop) in enumerate(zip(labels, self.crops, strict=True)):
+            if kept.setdefault((label, crop.tobytes()), index) != index:
+                log.warning("%s is left out: %s has that photo already.", self.names[index], label)
         order = sorted(kept, key=lambda key: (natural_key(key[0]), key[1]))
-        labels, names, crops = zip(*(kept[key] for key in order), strict=True)
-        return cls(labels, names, read_only(np.array(crops)))
+        return Gallery(labels, self.names, self.features)._of([kept[key] for key in order])
 
-    def entries(self) -> list[EnrolledPhoto]:
-        return list(map(EnrolledPhoto, self.labels, self.names, self.crops))
+    def _of(self, photos: list[int]) -> "Gallery":
+        features = take(self.features, np.array(photos, np.intp))
+        return Gallery(
+            tuple(self.labels[index] for index in photos),
+            tuple(self.names[index] for index in photos),
+            {name: read_only(values) for name, values in features.items()},
+        )
 
     def contested(self) -> Indices:
         """The photos that are enrolled for more than one person, with a note on each."""

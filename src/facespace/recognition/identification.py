@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
+
+# x, y, width and height, in the pixels of the upright photo.
+Box: TypeAlias = tuple[int, int, int, int]
 
 
 class Candidate(NamedTuple):
@@ -63,7 +66,7 @@ class Identification:
     status: Literal["named", "unknown", "no face"]
     label: str | None = None
     candidates: tuple[Candidate, ...] = ()
-    box: tuple[int, int, int, int] | None = None
+    box: Box | None = None
     others: tuple[Identification, ...] = ()
 
     @property

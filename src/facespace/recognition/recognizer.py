@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping
-from contextlib import nullcontext
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -16,7 +15,8 @@ from facespace.faces.alignment import Align
 from facespace.faces.inputs import Faces, as_photos
 from facespace.faces.preparation import Preparation
 from facespace.formats.container import Stored
-from facespace.parallel import serial_blas
+from facespace.formats.names import StrPath
+from facespace.photos.labels import label_key
 from facespace.photos.photo import Photo
 from facespace.phrases import counted, listing
 from facespace.recognition.calibration import (
@@ -25,16 +25,15 @@ from facespace.recognition.calibration import (
     calibrate,
     check_rate,
 )
-from facespace.recognition.crops import crop_all
-from facespace.recognition.gallery import EnrolledPhoto, Gallery, as_typed
-from facespace.recognition.identification import Candidate, Identification
-from facespace.recognition.matcher import GRADIENT_EXPERTS, Expert, Matcher, describe
-from facespace.recognition.probes import Probe, probes_in
+from facespace.recognition.gallery import Gallery
+from facespace.recognition.identification import Identification
+from facespace.recognition.matcher import Matcher
+from facespace.recognition.method import Method
+from facespace.recognition.naming import Namer
+from facespace.recognition.network import open_network
 from facespace.recognition.self_test import self_test
 
 _SHOWN_PEOPLE = 40
-# No texture comes near this similarity to an enrolled person.
-_SURELY_A_FACE = 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +72,12 @@ class Recognizer:
         """A face nearer than this is named. None until two people are enrolled."""
         return self.calibration.threshold
 
+    @property
+    def network(self) -> str | None:
+        """The path of the identity network that it was made with, if any."""
+        network = self.matcher.method.network
+        return network.path if network else None
+
     def identify(self, photo: Faces, *, top: int = 3, closed_set: bool = False) -> Identification:
         """Say who the large central face of one photo is.
 
@@ -96,8 +101,7 @@ class Recognizer:
                 f"identify takes one photo, but {photos.origin} holds {len(photos)}. "
                 "Use identify_all."
             )
-        with serial_blas:
-            main, *others = self._answers(photos[0], _checked_top(top), closed_set)
+        main, *others = self.identify_all(photos, top=top, closed_set=closed_set)
         return replace(main, others=tuple(others)) if others else main
 
     def identify_all(
@@ -121,65 +125,66 @@ class Recognizer:
         list of Identification
             An answer for every face, and one for each photo that has none.
         """
-        top, photos = _checked_top(top), as_photos(photos)
-        answered = photos.read_each(
-            lambda photo: self._answers(photo, top, closed_set, align), "Identifying"
-        )
-        # For one photo, finding BLAS in order to limit it would take longer than the work.
-        with serial_blas if len(photos) > 1 else nullcontext():
-            return [answer for _, answers in answered for answer in answers]
+        answered = self.identify_each(photos, top=top, closed_set=closed_set, align=align)
+        return [answer for _, answers in answered for answer in answers]
+
+    def identify_each(
+        self, photos: Faces, *, top: int = 3, closed_set: bool = False, align: Align = "auto"
+    ) -> list[tuple[Photo, list[Identification]]]:
+        """The answers of `identify_all`, photo by photo."""
+        if top < 1:
+            raise FacespaceError(f"--top is {top}. Ask for at least 1 candidate.")
+        threshold = np.inf if closed_set else self.threshold
+        namer = Namer(self.preparation, self.gallery, self.matcher, threshold, top, align)
+        return namer.answers(as_photos(photos))
 
     def enroll(
         self, faces: Faces, *, label: str | None = None, false_accept: float | None = None
     ) -> Recognizer:
         """This recognizer with more photos or people, as `facespace.enroll` takes them."""
-        from facespace.recognition.enrollment import entries_of, prepared_like
+        from facespace.recognition.enrollment import gallery_of, prepared_like
 
         rate = self.calibration.false_accept if false_accept is None else false_accept
         check_rate(rate)
-        added = entries_of(prepared_like(faces, self.preparation), label)
-        return _fit(self.preparation, self.gallery.entries() + added, rate)
+        method = self.matcher.method
+        if method.network:
+            method.network.open()
+        added = gallery_of(prepared_like(faces, self.preparation, False), label, method)
+        return _fit(self.preparation, self.gallery + added, method, rate)
+
+    def enrolled_as(self, label: str) -> str:
+        """The enrolled label that differs from this one at most in letter case."""
+        for known in self.people:
+            if label_key(known) == label_key(str(label)):
+                return known
+        raise FacespaceError(
+            f"Nobody is enrolled as {label!r}. The labels are {listing(self.people, 10)}."
+        )
 
     def forget(self, label: str) -> Recognizer:
         """This recognizer as it would be had the person never been enrolled."""
-        label = as_typed(str(label))
-        if label not in self.people:
-            raise FacespaceError(
-                f"Nobody is enrolled as {label!r}. The labels are {listing(self.people, 10)}."
-            )
+        label = self.enrolled_as(label)
         if len(self.people) == 1:
             raise FacespaceError(f"{label} is the only person enrolled. Discard the recognizer.")
-        kept = [entry for entry in self.gallery.entries() if entry.label != label]
-        return _fit(self.preparation, kept, self.calibration.false_accept)
+        method, rate = self.matcher.method, self.calibration.false_accept
+        return _fit(self.preparation, self.gallery.without(label), method, rate)
 
     def with_false_accept(self, rate: float) -> Recognizer:
         """This recognizer with its threshold set for another share of strangers."""
         check_rate(rate)
-        return replace(self, calibration=calibrate(self.gallery, self.matcher, rate))
+        descriptions = self.matcher.method.describe(self.gallery.features)
+        return replace(self, calibration=calibrate(self.gallery, descriptions, self.matcher, rate))
 
-    def _answers(
-        self, photo: Photo, top: int, closed_set: bool, align: Align = "auto"
-    ) -> list[Identification]:
-        probes = probes_in(photo, self.preparation, align)
-        answers = [self._answer(photo.name, probe, top, closed_set) for probe in probes]
-        return answers or [Identification(photo.name, "no face")]
-
-    def _answer(self, file: str, probe: Probe, top: int, closed_set: bool) -> Identification:
-        crops = crop_all(probe.views, self.preparation)
-        people, photos = (views.max(axis=0) for views in self.matcher.compare(crops))
-        # The cheapest evidence comes first; the detector costs several times the rest.
-        surely = people.max() > _SURELY_A_FACE
-        if not (surely or self.matcher.looks_typical(crops[0]) or probe.shows_face()):
-            return Identification(file, "no face")
-        candidates = []
-        for person in np.argsort(-people, kind="stable")[:top]:
-            nearest = np.where(self.matcher.codes == person, photos, -np.inf).argmax()
-            label, name = self.gallery.labels[nearest], self.gallery.names[nearest]
-            candidates.append(Candidate(label, float(1 - people[person]), name))
-        near = self.threshold is not None and candidates[0].distance < self.threshold
-        if near or closed_set:
-            return Identification(file, "named", candidates[0].label, tuple(candidates), probe.box)
-        return Identification(file, "unknown", None, tuple(candidates), probe.box)
+    def with_network(self, path: StrPath) -> Recognizer:
+        """This recognizer, told where its network's file is now. Another network is refused."""
+        method = self.matcher.method
+        if method.network is None:
+            raise FacespaceError(
+                "This recognizer was made without a network, and its small crops are not enough "
+                "for one. Enroll the photos in a new model file, with --network."
+            )
+        moved = Method((*method.descriptors[:-1], method.network.moved_to(path)))
+        return replace(self, matcher=replace(self.matcher, method=moved))
 
     def summary(self) -> dict[str, Any]:
         """Who is enrolled and how the self-test went, as plain data."""
@@ -188,8 +193,9 @@ class Recognizer:
             "preparation": str(self.preparation),
             "count": len(self.gallery.labels),
             "labels": dict(self.people),
+            "network": self.network,
             **asdict(self.calibration),
-            "self_test": self_test(self.calibration, self.people),
+            "self_test": self.self_test().splitlines(),
         }
 
     def describe(self) -> str:
@@ -199,14 +205,15 @@ class Recognizer:
 
     def headline(self) -> str:
         people, photos = len(self.people), len(self.gallery.labels)
+        network = f", with the network {self.network}" if self.network else ""
         return (
             f"A recognizer of {people:,} {'person' if people == 1 else 'people'} from "
-            f"{counted(photos, 'photo')} ({self.preparation})."
+            f"{counted(photos, 'photo')} ({self.preparation}){network}."
         )
 
     def self_test(self) -> str:
         """How often these people will be named, how often a stranger, and what would help."""
-        return "\n".join(self_test(self.calibration, self.people))
+        return "\n".join(self_test(self.calibration, self.people, self.matcher.method))
 
     def __repr__(self) -> str:
         threshold = "none yet" if self.threshold is None else f"{self.threshold:.3f}"
@@ -228,27 +235,34 @@ class Recognizer:
             "preparation": self.preparation.to_settings(),
             "labels": self.gallery.labels,
             "names": self.gallery.names,
-            "experts": [expert.to_settings() for expert in self.matcher.experts],
+            "descriptors": self.matcher.method.to_settings(),
             "calibration": asdict(self.calibration),
         }
-        arrays = {"crops": self.gallery.crops, **self.matcher.to_arrays()}
+        arrays = {**self.gallery.features, **self.matcher.to_arrays()}
         return Stored("recognizer", settings, arrays)
 
     @classmethod
     def from_stored(cls, stored: Stored) -> Recognizer:
         settings = stored.settings
-        experts = list(map(Expert.from_settings, settings.get("experts", ())))
         test = Calibration(**settings["calibration"])
+        method = Method.from_settings(settings.get("descriptors"))
+        features = {each.feature: stored.arrays[each.feature] for each in method.descriptors}
+        gallery = Gallery(tuple(settings["labels"]), tuple(settings["names"]), features)
+        matcher = Matcher.from_arrays(stored.arrays, method, gallery.codes)
         return cls(
             Preparation.from_settings(settings["preparation"]),
-            Gallery(tuple(settings["labels"]), tuple(settings["names"]), stored.arrays["crops"]),
-            Matcher.from_arrays(stored.arrays, experts or GRADIENT_EXPERTS),
+            gallery,
+            replace(matcher, shortlists="descriptors" in settings),
             replace(test, most_alike=tuple(test.most_alike)),
         )
 
 
 def enroll(
-    faces: Faces, *, label: str | None = None, false_accept: float = DEFAULT_FALSE_ACCEPT
+    faces: Faces,
+    *,
+    label: str | None = None,
+    false_accept: float = DEFAULT_FALSE_ACCEPT,
+    network: StrPath | None = None,
 ) -> Recognizer:
     """Make a recognizer of the people in some photos.
 
@@ -261,6 +275,9 @@ def enroll(
         Every photo shows this one person.
     false_accept : float
         The share of strangers that may get a name.
+    network : path, optional
+        The file of an identity network: dlib's ResNet, or ONNX of the 112x112 five-point kind.
+        It makes snapshots far easier to name.
 
     Returns
     -------
@@ -274,24 +291,21 @@ def enroll(
     >>> recognizer.identify(test[2]).label
     's2'
     """
-    from facespace.recognition.enrollment import entries_of, prepared_like
+    from facespace.recognition.enrollment import gallery_of, prepared_like
 
     check_rate(false_accept)
-    prepared = prepared_like(faces, None)
-    return _fit(prepared.preparation, entries_of(prepared, label), false_accept)
+    if network is not None:
+        open_network(network)
+    prepared = prepared_like(faces, None, color=network is not None)
+    method = Method.suited_to(prepared.preparation, network)
+    return _fit(prepared.preparation, gallery_of(prepared, label, method), method, false_accept)
 
 
-def _checked_top(top: int) -> int:
-    if top < 1:
-        raise FacespaceError(f"--top is {top}. Ask for at least 1 candidate.")
-    return top
-
-
-def _fit(preparation: Preparation, entries: list[EnrolledPhoto], false_accept: float) -> Recognizer:
-    from facespace.linear.fisher import label_codes
+def _fit(frame: Preparation, photos: Gallery, method: Method, false_accept: float) -> Recognizer:
     from facespace.recognition.enrollment import frame_of
 
-    gallery = Gallery.of(entries)
-    matcher = Matcher.fit(describe(gallery.crops), label_codes(gallery.labels))
-    calibration = calibrate(gallery, matcher, false_accept)
-    return Recognizer(frame_of(gallery, preparation), gallery, matcher, calibration)
+    gallery = photos.sorted()
+    descriptions = method.describe(gallery.features)
+    matcher = Matcher.fit(method, descriptions, gallery.codes)
+    calibration = calibrate(gallery, descriptions, matcher, false_accept)
+    return Recognizer(frame_of(gallery, frame, method), gallery, matcher, calibration)

@@ -4,12 +4,14 @@ from collections.abc import Mapping
 
 from facespace.phrases import listing
 from facespace.recognition.calibration import Calibration
+from facespace.recognition.method import Method
+from facespace.recognition.network import WHERE_TO_GET
 
-_ENOUGH_PHOTOS = 5
+_ENOUGH_PHOTOS, _PLENTY_OF_PHOTOS = 5, 10
 _ENOUGH_PEOPLE = 10
 _GOOD_SHARE_NAMED = 0.85
 # Below this distance, two people are as alike as photos of one person usually are.
-_SAME_PERSON = 0.55
+_SAME_PERSON, _SAME_PERSON_WITH_NETWORK = 0.55, 0.45
 
 _NAMES_NOBODY = (
     "Nobody is named yet, because telling strangers apart takes a second person to compare with. "
@@ -21,11 +23,11 @@ _ALL_CONTESTED = (
 )
 
 
-def self_test(calibration: Calibration, people: Mapping[str, int]) -> list[str]:
+def self_test(calibration: Calibration, people: Mapping[str, int], method: Method) -> list[str]:
     """How often these people are named, how often a stranger is, and what would help."""
     if calibration.threshold is None:
         return [_NAMES_NOBODY if len(people) < 2 else _ALL_CONTESTED]
-    return [_known(calibration), _strangers(calibration), *_advice(calibration, people)]
+    return [_known(calibration), _strangers(calibration), *_advice(calibration, people, method)]
 
 
 def _known(test: Calibration) -> str:
@@ -52,21 +54,37 @@ def _strangers(test: Calibration) -> str:
     )
 
 
-def _advice(test: Calibration, people: Mapping[str, int]) -> list[str]:
+def _advice(test: Calibration, people: Mapping[str, int], method: Method) -> list[str]:
     advice = []
-    if test.least_distance < _SAME_PERSON:
+    if test.least_distance < (_SAME_PERSON_WITH_NETWORK if method.network else _SAME_PERSON):
         first, second = test.most_alike
         advice.append(
             f"{first} and {second} are very alike, which makes the threshold stricter for "
             "everyone. If they are one person, or a photo is misfiled, forget one and enroll again."
         )
-    if few := [label for label, photos in people.items() if photos < _ENOUGH_PHOTOS]:
+    if test.known_named < _GOOD_SHARE_NAMED * test.known_trials:
+        advice += _when_few_are_named(test, people, method)
+    elif few := [label for label, photos in people.items() if photos < _ENOUGH_PHOTOS]:
         advice.append(f"To improve it, enroll {_ENOUGH_PHOTOS} or more photos of {listing(few)}.")
-    elif test.known_named < _GOOD_SHARE_NAMED * test.known_trials:
-        advice.append(
-            "To improve it, add sharp, frontal photos taken where the recognizer will be used, "
-            "or allow more strangers with --false-accept."
-        )
     if len(people) < _ENOUGH_PEOPLE or test.verifiable_rate > test.false_accept:
         advice.append("Enrolling more people would make the figure for strangers surer.")
     return advice or ["To improve it, add photos from other days and in other light."]
+
+
+def _when_few_are_named(test: Calibration, people: Mapping[str, int], method: Method) -> list[str]:
+    remedies = []
+    if method.network is None:
+        remedies.append(
+            "Enroll the photos in a new model with an identity network (--network FILE). On "
+            f"snapshots this helps most; {WHERE_TO_GET}"
+        )
+    if few := [label for label, photos in people.items() if photos < _PLENTY_OF_PHOTOS]:
+        remedies.append(f"Enroll {_PLENTY_OF_PHOTOS} or more photos of {listing(few)}.")
+    remedies.append("Add sharp, frontal photos that are like the ones you will ask about.")
+    remedies.append("Let more strangers get a name, with --false-accept.")
+    if test.known_first is not None and test.known_first > test.known_named:
+        remedies.append(
+            "If no strangers will appear, use `identify --closed-set`: the nearest person was the "
+            f"right one for {test.known_first:,} of the {test.known_trials:,} photos."
+        )
+    return ["To have more photos named:", *(f"  - {remedy}" for remedy in remedies)]

@@ -7,7 +7,7 @@ The model file keeps a small gray crop of every photo, and only its owner can re
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
-from facespace.cli import options
+from facespace.cli import options, recognition_options
 from facespace.cli.outcome import Outcome
 from facespace.errors import FacespaceError
 from facespace.phrases import counted
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 EXAMPLE = """
 facespace enroll family.facespace photos/
 facespace enroll family.facespace new.jpg --label Ada
+facespace enroll family.facespace snapshots/ --network dlib_face_recognition_resnet_model_v1.dat
 """
 
 
@@ -32,14 +33,16 @@ def configure(parser: ArgumentParser) -> None:
         help="the share of strangers that may get a name (default: the model's, at first 1%%); "
         "can be changed without DATA",
     )
-    options.add_data(parser, nargs="*")
+    recognition_options.add_network(
+        parser, "for a new model, or to say where the model's own has moved"
+    )
+    options.add_data(parser, nargs="*", by=None, color=False)
 
 
 def run(args: Namespace) -> Outcome:
     from facespace.recognition.file import update_recognizer
 
-    if not args.data and args.false_accept is None:
-        raise FacespaceError("There is nothing to enroll. Give the model file, and then photos.")
+    _check(args)
     photos = options.open_data(args, lone_folder_label=True) if args.data else None
     old, new = update_recognizer(args.model, lambda old: _changed(old, photos, args))
     assert new is not None
@@ -48,20 +51,42 @@ def run(args: Namespace) -> Outcome:
     return Outcome("\n".join(lines), {"model": args.model, "added": added, **new.summary()})
 
 
+def _check(args: Namespace) -> None:
+    if args.label is not None and args.labels:
+        raise FacespaceError("Give either --label or --labels, not both.")
+    if args.data:
+        return
+    reading = ("label", "labels", "landmarks", "size", "order", "skip_bad", "scheduler")
+    is_about_photos = args.align != "auto" or any(vars(args)[name] for name in reading)
+    if is_about_photos or not (args.false_accept or args.network):
+        raise FacespaceError("There is nothing to enroll. Give the model file, and then photos.")
+
+
 def _changed(old: "Recognizer | None", photos: "PhotoSet | None", args: Namespace) -> "Recognizer":
     from facespace.faces.loading import prepare
     from facespace.faces.preparation import parse_size
     from facespace.recognition.calibration import DEFAULT_FALSE_ACCEPT
+    from facespace.recognition.network import open_network
     from facespace.recognition.recognizer import enroll
 
+    if args.network:
+        open_network(args.network)
+        old = old and old.with_network(args.network)
     if photos is None:
         if old is None:
             raise FacespaceError(f"There is no {args.model} yet. Give photos to enroll.")
-        return old.with_false_accept(args.false_accept)
+        return old.with_false_accept(args.false_accept) if args.false_accept else old
     if old is not None and args.align == "auto" and not (args.size or args.scheduler):
         return old.enroll(photos, label=args.label, false_accept=args.false_accept)
-    size, like = args.size and parse_size(args.size), old.preparation if old else None
-    faces = prepare(photos, size=size, align=args.align, like=like, client=args.scheduler)
+    faces = prepare(
+        photos,
+        size=args.size and parse_size(args.size),
+        color=old is None and bool(args.network),
+        align=args.align,
+        like=old.preparation if old else None,
+        client=args.scheduler,
+    )
     if old is not None:
         return old.enroll(faces, label=args.label, false_accept=args.false_accept)
-    return enroll(faces, label=args.label, false_accept=args.false_accept or DEFAULT_FALSE_ACCEPT)
+    rate = args.false_accept or DEFAULT_FALSE_ACCEPT
+    return enroll(faces, label=args.label, false_accept=rate, network=args.network)

@@ -22,14 +22,13 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> Outcome:
     from facespace.recognition.file import load_recognizer, update_recognizer
-    from facespace.recognition.gallery import as_typed
 
-    args.label = as_typed(args.label)
+    found = load_recognizer(args.model)
+    args.label = found.enrolled_as(args.label)
 
     def without(old: "Recognizer | None") -> "Recognizer | None":
         return None if old is None or list(old.people) == [args.label] else old.forget(args.label)
 
-    found = load_recognizer(args.model)
     old, new = update_recognizer(args.model, without)
     removed = (old or found).people.get(args.label, 0)
     done = f"Forgot {args.label} ({counted(removed, 'photo')})."

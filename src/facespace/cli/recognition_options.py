@@ -1,0 +1,69 @@
+"""The options that the commands for recognition share."""
+
+from argparse import ArgumentParser, Namespace
+from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING
+
+from facespace.cli import options
+from facespace.errors import FacespaceError
+
+if TYPE_CHECKING:
+    from facespace.arrays import Size
+    from facespace.formats.outputs import Outputs
+    from facespace.photos.photo import PhotoSet
+
+
+def add_network(parser: ArgumentParser, use: str) -> None:
+    parser.add_argument(
+        "--network",
+        metavar="FILE",
+        help=f"an identity network: dlib's ResNet, or ONNX such as OpenCV's SFace; {use}",
+    )
+
+
+def add_folder(parser: ArgumentParser, help: str) -> None:
+    parser.add_argument("-o", "--output", metavar="DIR", help=help)
+    parser.add_argument(
+        "--overwrite", action="store_true", help="with -o: replace files that are in the way"
+    )
+
+
+def folder(
+    args: Namespace, photos: "PhotoSet", model: str
+) -> AbstractContextManager["Outputs | None"]:
+    """The output folder, or None if none was asked for."""
+    if args.output is not None:
+        from facespace.formats.outputs import Outputs
+
+        return Outputs(args.output, overwrite=args.overwrite, inputs=[*photos.files, model])
+    for name in ("overwrite", "sort"):
+        if getattr(args, name, False):
+            raise FacespaceError(f"--{name} needs a folder to write to. Add -o DIR.")
+    return nullcontext()
+
+
+def add_photos(parser: ArgumentParser) -> None:
+    """DATA whose labels and landmark files are of no use."""
+    parser.add_argument("data", metavar="DATA", nargs="+", help=options.DATA_HELP)
+    parser.add_argument("--skip-bad", action="store_true", help="list bad files and go on")
+    parser.add_argument(
+        "--size", metavar="WIDTHxHEIGHT", help="of the images in an array that has one image a row"
+    )
+    parser.add_argument(
+        "--order", choices=("rows", "columns"), help="how the pixels in such a row run"
+    )
+
+
+def open_unlabeled(args: Namespace, usual_size: "Size | None" = None) -> "PhotoSet":
+    from facespace.faces.preparation import parse_size
+    from facespace.photos.opening import open_photos
+    from facespace.photos.photo import StackImage
+
+    size = parse_size(args.size) if args.size else usual_size
+    # Faces are always searched for, so landmark files beside the photos must not get in the way.
+    photos = open_photos(
+        *args.data, landmarks="auto", size=size, order=args.order, skip_bad=args.skip_bad
+    )
+    if args.size and not any(isinstance(photo.source, StackImage) for photo in photos):
+        raise FacespaceError("--size is for arrays only: photos keep their size. Leave it out.")
+    return photos

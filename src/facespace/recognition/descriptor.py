@@ -1,0 +1,74 @@
+"""What every way of describing a face provides, so that a matcher can combine any of them."""
+
+from collections.abc import Mapping
+from typing import NamedTuple, Protocol, TypeAlias
+
+import numpy as np
+
+from facespace.arrays import Array, Floats, Indices, Pixels, Points
+from facespace.faces.preparation import Preparation
+
+# What is kept of some faces, such as their crops: by name, arrays with one entry per face.
+Features: TypeAlias = Mapping[str, Array]
+
+
+class FramedFace(NamedTuple):
+    """A prepared face and, if they were sought and found, the detector's 92 points on it."""
+
+    pixels: Pixels
+    frame: Preparation
+    points: Points | None = None
+
+
+class Space(Protocol):
+    """A gallery as one descriptor sees it. Similarities are 1 for equal faces, and 0 or less for
+    faces with nothing in common."""
+
+    def queries(self, features: Array) -> Floats:
+        """Faces as vectors (faces, shifts, width), for the next two methods."""
+
+    def to_photos(self, queries: Floats, photos: Indices | slice) -> Floats:
+        """Similarities (faces, shifts, photos) to some of the gallery's photos."""
+
+    def to_means(self, queries: Floats) -> Floats:
+        """Similarities (faces, shifts, people) to each person's mean."""
+
+    def without(self, photos: Indices) -> "Space":
+        """The space that a fit without these photos would give. All keep their positions."""
+
+    def to_arrays(self, prefix: str) -> dict[str, Array]:
+        """What was fitted, for the model file."""
+
+
+class Descriptor(Protocol):
+    """One way to describe a face: a frozen dataclass of the settings that a model file names."""
+
+    @property
+    def weight(self) -> float:
+        """Its share of the vote."""
+
+    @property
+    def feature(self) -> str:
+        """The name of what `extract` gives. Descriptors with the same name share it."""
+
+    def extract(self, face: FramedFace) -> Array:
+        """All that it needs of a face. A gallery keeps this, so that it can be fitted again."""
+
+    def describe(self, features: Array) -> Floats:
+        """Vectors (faces, width) to fit."""
+
+    def fit(self, descriptions: Floats, codes: Indices) -> Space:
+        """`codes` number the people from 0, in order."""
+
+    def restore(self, arrays: Mapping[str, Array], prefix: str, codes: Indices) -> Space:
+        """The space in a model file's arrays."""
+
+
+def take(features: Features, chosen: Indices | slice) -> Features:
+    """The features of some of the faces."""
+    return {name: values[chosen] for name, values in features.items()}
+
+
+def join(parts: list[Features]) -> Features:
+    """The features of all the faces in several parts."""
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

@@ -1,0 +1,105 @@
+"""From photos to answers: find their faces, describe them, and compare a few at a time."""
+
+from collections.abc import Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from facespace.arrays import Floats
+from facespace.faces.alignment import Align
+from facespace.faces.preparation import Preparation
+from facespace.parallel import map_threads, serial_blas
+from facespace.photos.photo import Photo, PhotoSet
+from facespace.recognition.descriptor import Features, join
+from facespace.recognition.gallery import Gallery
+from facespace.recognition.gradients import BATCH, WhitenedSpace
+from facespace.recognition.identification import Box, Candidate, Identification
+from facespace.recognition.matcher import Matcher
+from facespace.recognition.probes import crop_probe, probes_in
+
+# No texture comes near this similarity to an enrolled person.
+_SURELY_A_FACE = 0.4
+# So many photos are described before they are compared, which bounds the memory.
+_PHOTOS_AT_A_TIME = 512
+
+_Answered = tuple[Photo, list[Identification]]
+
+
+class _DescribedFace(NamedTuple):
+    """`features` has an entry for each view. `detected` says that the detector saw the face."""
+
+    features: Features
+    box: Box | None
+    detected: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Namer:
+    """Names the faces that are nearer than `threshold`, and lists `top` candidates for each."""
+
+    frame: Preparation
+    gallery: Gallery
+    matcher: Matcher
+    threshold: float | None
+    top: int
+    align: Align
+
+    def answers(self, photos: PhotoSet) -> list[_Answered]:
+        """Each photo with an answer for each of its faces, or with "no face"."""
+        if network := self.matcher.method.network:
+            # Its absence must not be taken for the fault of a photo.
+            network.open()
+        answers: list[_Answered] = []
+        described = photos.read_each(self._describe, "Identifying")
+        # For one photo, finding BLAS in order to limit it would take longer than the work.
+        with serial_blas if len(photos) > 1 else nullcontext():
+            while block := list(islice(described, _PHOTOS_AT_A_TIME)):
+                batches = [block[start : start + BATCH] for start in range(0, len(block), BATCH)]
+                for batch in map_threads(lambda batch: list(self._compare(batch)), batches):
+                    answers += batch
+        return answers
+
+    def _describe(self, photo: Photo) -> list[_DescribedFace]:
+        method = self.matcher.method
+        return [
+            _DescribedFace(method.extract(views), box, views[0].points is not None)
+            for views, box in probes_in(photo, self.frame, self.align, method.needs_points)
+        ]
+
+    def _compare(self, batch: list[tuple[Photo, list[_DescribedFace]]]) -> Iterator[_Answered]:
+        if features := [face.features for _, faces in batch for face in faces]:
+            found = self.matcher.compare(join(features), self.top)
+        start = 0
+        for photo, faces in batch:
+            answers = []
+            for face in faces:
+                views = slice(start, start := start + len(face.features["crops"]))
+                answers.append(self._answer(photo, face, *(x[views].max(axis=0) for x in found)))
+            yield photo, answers or [Identification(photo.name, "no face")]
+
+    def _answer(
+        self, photo: Photo, face: _DescribedFace, people: Floats, photos: Floats
+    ) -> Identification:
+        if not (face.detected or people.max() > _SURELY_A_FACE or self._is_face(photo, face)):
+            return Identification(photo.name, "no face")
+        ranked = np.argsort(-people, kind="stable")[: self.top]
+        nearest = self.matcher.nearest_photos(photos, ranked)
+        candidates = tuple(
+            Candidate(self.gallery.labels[index], distance, self.gallery.names[index])
+            for index, distance in zip(nearest, (1 - people[ranked]).tolist(), strict=True)
+        )
+        if self.threshold is not None and candidates[0].distance < self.threshold:
+            return Identification(photo.name, "named", candidates[0].label, candidates, face.box)
+        return Identification(photo.name, "unknown", None, candidates, face.box)
+
+    def _is_face(self, photo: Photo, face: _DescribedFace) -> bool:
+        """The detector is asked last, since it costs several times the rest."""
+        coarse = self.matcher.spaces[0]
+        assert isinstance(coarse, WhitenedSpace)
+        if coarse.looks_typical(face.features["crops"][0]):
+            return True
+        was_asked = self.matcher.method.needs_points
+        return not was_asked and crop_probe(photo, self.frame, True).views[0].points is not None

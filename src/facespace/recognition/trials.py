@@ -1,0 +1,84 @@
+"""Match faces with a gallery from which some photos are held out, as tests of the method do."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from facespace.arrays import Floats, Indices
+from facespace.parallel import map_threads, serial_blas
+from facespace.progress import track
+from facespace.recognition.descriptor import Features, take
+from facespace.recognition.gradients import BATCH
+from facespace.recognition.matcher import Matcher
+from facespace.recognition.method import Method
+
+# To hold out many photos that are also a large share of the gallery, a new fit is quicker. So is a
+# fit for each of very few trials.
+_MANY_PHOTOS, _LARGE_SHARE, _FEW_TRIALS = 200, 1 / 6, 3
+
+
+class Trial(NamedTuple):
+    """The faces to match, and the gallery's photos that are held out meanwhile."""
+
+    tried: Indices
+    held_out: Indices
+
+
+class Matches(NamedTuple):
+    """For each tried face, its nearest person's nearest photo, and its distance to that person."""
+
+    photos: Indices
+    distances: Floats
+
+
+def run_trials(
+    method: Method,
+    descriptions: Sequence[Floats],
+    codes: Indices,
+    faces: Features,
+    trials: Sequence[Trial],
+    task: str,
+    whole: Matcher | None = None,
+) -> Matches:
+    """The matches of all trials in order. `whole` is the gallery's matcher, if it is fitted."""
+    most = max(_MANY_PHOTOS, _LARGE_SHARE * len(codes))
+    if whole is None and sum(len(trial.held_out) <= most for trial in trials) > _FEW_TRIALS:
+        whole = Matcher.fit(method, descriptions, codes)
+
+    def prepare(trial: Trial) -> tuple[Matcher, Indices]:
+        """The trial's matcher, and the positions of its photos in the whole gallery."""
+        everything = np.arange(len(codes))
+        if whole is not None and len(trial.held_out) <= most:
+            return whole.without(trial.held_out), everything
+        kept = np.delete(everything, trial.held_out)
+        people = np.unique(codes[kept], return_inverse=True)[1]
+        return Matcher.fit(method, [rows[kept] for rows in descriptions], people), kept
+
+    def match(prepared: tuple[Matcher, Indices], tried: Indices) -> Matches:
+        matcher, positions = prepared
+        found = matcher.compare(take(faces, tried), top=1)
+        nearest = matcher.nearest_photos(found.photos, found.people.argmax(axis=1))
+        return Matches(positions[nearest], 1 - found.people.max(axis=1))
+
+    def run_one(trial: Trial) -> list[Matches]:
+        return list(map(partial(match, prepare(trial)), _batches(trial.tried)))
+
+    def share_each() -> Iterator[Matches]:
+        for prepared, trial in zip(map_threads(prepare, trials), trials, strict=True):
+            yield from map_threads(partial(match, prepared), _batches(trial.tried))
+
+    # A thread never gets a long job, so that the work can be interrupted at any time.
+    with serial_blas:
+        if any(len(trial.tried) > 8 * BATCH for trial in trials):
+            batches = sum(len(_batches(trial.tried)) for trial in trials)
+            parts = list(track(share_each(), task, batches))
+        else:
+            parts = [part for result in map_threads(run_one, trials, task) for part in result]
+    none = Matches(np.empty(0, np.intp), np.empty(0, np.float32))
+    return Matches(*map(np.concatenate, zip(none, *parts, strict=True)))
+
+
+def _batches(faces: Indices) -> list[Indices]:
+    return [faces[start : start + BATCH] for start in range(0, len(faces), BATCH)]

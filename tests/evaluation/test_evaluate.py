@@ -169,10 +169,23 @@ def test_a_held_out_face_has_no_effect_on_the_vectors_of_others(features):
     assert (one[-1] != other[-1]).any()
 
 
-def test_a_label_with_one_photo_counts_as_wrong(caplog):
-    result = fs.evaluate(relabeled(small().labels[:21]), method="fisher")
-    assert result.per_label["s3"].correct == 0
-    assert "no training photo of their label (1): s3" in caplog.text
+@pytest.mark.parametrize("method", ["best", "fisher"])
+def test_a_face_that_cannot_be_right_is_not_scored(caplog, method):
+    result = fs.evaluate(relabeled(small().labels[:21]), method=method)
+    assert (result.total, result.unscored, list(result.per_label)) == (20, ("21",), ["s1", "s2"])
+    assert "1 face is not scored, because its label has no training photo: 21" in caplog.text
+
+
+def test_a_column_of_ratings_is_refused():
+    ratings = np.random.default_rng(0).normal(4, 0.4, 30).round(2)
+    with pytest.raises(fs.FacespaceError, match="Nearly every label occurs only once"):
+        fs.evaluate(fs.FaceSet.from_arrays(sample().images[:30], ratings))
+
+
+def test_the_first_line_says_when_an_option_changed_the_method():
+    first = fs.evaluate(small(), neighbors=3).summary()[0]
+    assert first.endswith("with eigenfaces, because the default method does not take neighbors")
+    assert "because" not in fs.evaluate(small(), method="eigen", neighbors=3).summary()[0]
 
 
 @pytest.mark.parametrize("classifier", ["knn", "mean", "svm"])
@@ -205,7 +218,7 @@ def test_a_set_too_large_for_the_default_method_gets_fisherfaces(monkeypatch, ca
     [
         (["", "", ""], {}, "have no labels"),
         ("aaa", {}, "all have the label 'a'"),
-        ("abcd", {}, "No tested face has a training photo"),
+        ("abcd", {}, "Nearly every label occurs only once"),
         ("aabb", {"method": "fisher", "split": "first:1"}, "one training photo"),
         ("aabb", {"split": "first:2"}, "part empty"),
         ("aabb", {"neighbors": 4}, "more than the 3 training faces"),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -14,13 +15,15 @@ from facespace.errors import FacespaceError
 from facespace.evaluation import limits, protocol
 from facespace.evaluation.features import vectors_of
 from facespace.evaluation.interval import accuracy_interval
-from facespace.evaluation.pipeline import Pipeline
+from facespace.evaluation.pipeline import Pipeline, not_for_best
 from facespace.evaluation.result import Evaluation, Prediction
 from facespace.evaluation.trials import Guesses, tested_faces, try_pipelines
 from facespace.evaluation.unlabeled import with_unlabeled
 from facespace.faces.faceset import FaceSet
-from facespace.faces.inputs import Faces, as_faces
+from facespace.faces.inputs import Faces, as_faces, as_photos, plain_array
+from facespace.faces.loading import prepare
 from facespace.faces.splits import Fold
+from facespace.formats.names import StrPath
 from facespace.linear.fisher import label_codes
 from facespace.parallel import serial_blas_if_small
 from facespace.progress import track
@@ -47,6 +50,7 @@ def evaluate(
     fit_on_all: bool = False,
     unlabeled: Faces | None = None,
     seed: int = 0,
+    network: StrPath | None = None,
 ) -> Evaluation:
     """Predict the label of each held-out face, refitting every step without it.
 
@@ -87,6 +91,8 @@ def evaluate(
         More faces to predict, besides those with a blank label.
     seed : int
         For random splits, random projections and the neural net.
+    network : path, optional
+        For "best": the file of an identity network that votes too, as in `enroll`.
 
     Returns
     -------
@@ -110,13 +116,15 @@ def evaluate(
         "neighbors": neighbors,
         "fit_on_all": fit_on_all,
         "seed": seed,
+        "network": None if network is None else os.fspath(network),
     }
     pipeline = (
         Pipeline(method=method, **options) if method else Pipeline.with_default_method(options)
     )
     if not 1 <= repeats <= MOST_REPEATS:
         raise FacespaceError(f"--repeats must be from 1 to {MOST_REPEATS}, not {repeats}.")
-    every = as_faces(faces) if by is None else as_faces(faces).grouped_by(by)
+    every = as_faces(faces) if network is None else _in_color(faces, network)
+    every = every if by is None else every.grouped_by(by)
     protocol.check_labeled(every)
     labeled = every.labeled()
     pipeline = limits.affordable(labeled, pipeline, chosen=method is not None)
@@ -129,16 +137,20 @@ def evaluate(
         every = with_unlabeled(every, extra, landmarks=features != "pixels")
 
     runs: list[Guesses] = []
-    straddling = []
+    splits, unscored = [], []
     seeds = range(seed, seed + repeats)
     for each in track(seeds, "Repeating", repeats) if repeats > 1 else seeds:
         folds = labeled.fold_indices(split, each)
-        if not runs:
-            protocol.check_folds(labeled, folds, pipeline)
+        protocol.check_folds(labeled, folds, pipeline)
         with serial_blas_if_small(len(labeled)):
-            runs.append(guess(labeled, folds, replace(pipeline, seed=each)))
-        straddling += protocol.straddling(labeled, folds)
-    if duplicates := tuple(dict.fromkeys(straddling)):
+            run = guess(labeled, folds, replace(pipeline, seed=each))
+        scored = protocol.scorable(labeled, folds)[run.tested]
+        runs.append(replace(run, tested=run.tested[scored], matches=run.matches[scored]))
+        unscored += [labeled.names[face] for face in run.tested[~scored]]
+        splits.append(folds)
+    if unscored := list(dict.fromkeys(unscored)):
+        log.warning("%s", protocol.describe_unscored(unscored))
+    if duplicates := tuple(protocol.straddling(labeled, *splits)):
         log.warning("%s", protocol.describe_duplicates(duplicates))
     return Evaluation(
         pipeline,
@@ -149,7 +161,19 @@ def evaluate(
         _components(pipeline, runs),
         duplicates,
         _unlabeled(every, pipeline),
+        tuple(unscored),
+        () if method else not_for_best(options),
     )
+
+
+def _in_color(faces: Faces, network: StrPath) -> FaceSet:
+    """A network sees the color of files, as it does in `enroll`."""
+    from facespace.recognition.network import open_network
+
+    open_network(network)
+    if isinstance(faces, FaceSet) or plain_array(faces) is not None:
+        return as_faces(faces)
+    return prepare(as_photos(faces), color=True)
 
 
 def guess(faces: FaceSet, folds: Sequence[Fold], pipeline: Pipeline) -> Guesses:
@@ -161,7 +185,7 @@ def guess(faces: FaceSet, folds: Sequence[Fold], pipeline: Pipeline) -> Guesses:
     from facespace.recognition.classifier import predict_folds
 
     matches = np.empty(len(faces), np.intp)
-    for (_, test), found in zip(folds, predict_folds(faces, folds), strict=True):
+    for (_, test), found in zip(folds, predict_folds(faces, folds, pipeline.network), strict=True):
         matches[test] = found
     tested = tested_faces(folds, len(faces))
     return Guesses(tested, matches[tested], np.array([], np.intp))

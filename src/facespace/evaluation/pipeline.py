@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, fields
 from numbers import Integral
+from pathlib import Path
 from typing import Any
 
 from facespace.errors import FacespaceError
@@ -36,6 +37,7 @@ _METHODS_THAT_TAKE = {
     "classifier": ("eigen", "pixels", "fisher", "random"),
     "neighbors": ("eigen", "pixels", "fisher", "random"),
     "fit_on_all": ("eigen", "pixels", "fisher", "random"),
+    "network": ("best",),
 }
 
 
@@ -54,13 +56,14 @@ class Pipeline:
     neighbors: int = 1
     fit_on_all: bool = False
     seed: int = 0
+    network: str | None = None
 
     @classmethod
     def with_default_method(cls, options: dict[str, Any]) -> "Pipeline":
         """The method is best, unless an option calls for Fisherfaces or eigenfaces."""
-        given = [field.name for field in fields(cls)[1:] if options[field.name] != field.default]
-        wanted = {_METHODS_THAT_TAKE[name][0] for name in given if name in _METHODS_THAT_TAKE}
-        return cls(method=max(wanted, key=list(METHODS).index, default="best"), **options)
+        wanted = {_METHODS_THAT_TAKE[name][0] for name in not_for_best(options)}
+        method = max(wanted, key=list(METHODS).index, default="best")
+        return cls(method="best" if options.get("network") else method, **options)
 
     def __post_init__(self) -> None:
         self._check_values()
@@ -127,7 +130,8 @@ class Pipeline:
     def __str__(self) -> str:
         words = [METHODS[self.method]]
         if self.is_recognizer:
-            return words[0]
+            network = f" and the network {Path(self.network).name}" if self.network else ""
+            return words[0] + network
         if self.method == "pixels" or self.features != "pixels":
             words = (
                 [self.features] if self.method == "pixels" else [f"{words[0]} of {self.features}"]
@@ -143,6 +147,12 @@ class Pipeline:
             words.append(f"shrinkage {checked_shrinkage(self.shrinkage):g}")
         voters = f"{self.neighbors} nearest neighbors"
         return ", ".join([*words, voters if self.neighbors > 1 else CLASSIFIERS[self.classifier]])
+
+
+def not_for_best(options: dict[str, Any]) -> tuple[str, ...]:
+    """The options that are given, and that the default method does not take."""
+    given = [field.name for field in fields(Pipeline)[1:] if options[field.name] != field.default]
+    return tuple(name for name in given if "best" not in _METHODS_THAT_TAKE.get(name, METHODS))
 
 
 def _option(name: str) -> str:

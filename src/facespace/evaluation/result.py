@@ -11,8 +11,9 @@ import numpy as np
 
 from facespace.arrays import Indices
 from facespace.evaluation.interval import CONFIDENCE
-from facespace.evaluation.pipeline import Pipeline
+from facespace.evaluation.pipeline import METHODS, Pipeline
 from facespace.notebook import html_table
+from facespace.phrases import counted, joined
 
 FIT_ON_ALL_WARNING = "Fitted on all faces, the tested ones too: this is not a held-out accuracy."
 _SHOWN_LABELS = 50
@@ -70,9 +71,13 @@ class Evaluation:
     components : (least, most) or None
         The numbers of components that the folds used.
     duplicates : tuple of tuples of str
-        Groups of identical photos that lay on both sides of a fold.
+        Groups of copies of one photo that lay on both sides of a fold.
     unlabeled : tuple of Prediction
         Predictions for the faces with a blank label, from a fit on all the others.
+    unscored : tuple of str
+        The faces that are left out of the counts, because their label has no training photo.
+    method_chosen_by : tuple of str
+        The options that the default method does not take, if they led to another one.
 
     Examples
     --------
@@ -89,6 +94,8 @@ class Evaluation:
     components: tuple[int, int] | None
     duplicates: tuple[tuple[str, ...], ...]
     unlabeled: tuple[Prediction, ...]
+    unscored: tuple[str, ...] = ()
+    method_chosen_by: tuple[str, ...] = ()
 
     @cached_property
     def predictions(self) -> tuple[Prediction, ...]:
@@ -147,17 +154,27 @@ class Evaluation:
             tallies[each.label][each.predicted] += 1
         return {label: counts for label, counts in tallies.items() if counts}
 
+    @property
+    def _method_note(self) -> str:
+        if not self.method_chosen_by:
+            return ""
+        method, options = METHODS[self.pipeline.method], joined(self.method_chosen_by)
+        return f", with {method}, because the default method does not take {options}"
+
     def summary(self) -> list[str]:
         """The accuracy and how it was obtained, as a few lines."""
         low, high = self.interval
         lines = [
             f"{self.correct:,} of {self.total:,} correct: {self.accuracy:.2%} "
-            f"({CONFIDENCE:.0%} interval {low:.1%} to {high:.1%})",
+            f"({CONFIDENCE:.0%} interval {low:.1%} to {high:.1%}){self._method_note}",
             f"Method: {self.pipeline}",
         ]
         if self.components:
             lines.append(f"Components: {' to '.join(map(str, sorted(set(self.components))))}")
         lines.append(f"Split: {self.split}")
+        if self.unscored:
+            faces = counted(len(self.unscored), "face")
+            lines.append(f"Not scored: {faces} whose label has no training photo")
         if len(self.repeats) > 1:
             shares = self.accuracies
             lines.append(
@@ -190,13 +207,14 @@ class Evaluation:
             "mistakes": [asdict(each) for each in self.mistakes],
             "duplicates": [list(group) for group in self.duplicates],
             "unlabeled": [asdict(each) for each in self.unlabeled],
+            "unscored": list(self.unscored),
         }
 
     def __repr__(self) -> str:
         mark = ", fitted on all" if self.fit_on_all else ""
         return (
             f"Evaluation({self.correct} of {self.total} correct, {self.accuracy:.1%}; "
-            f"{self.pipeline.method}, {self.split}{mark})"
+            f"{self.pipeline.method}, {self.split}{mark}{self._method_note})"
         )
 
     def _repr_html_(self) -> str:

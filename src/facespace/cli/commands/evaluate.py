@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from facespace.cli import options
+from facespace.cli import options, recognition_options
 from facespace.cli.outcome import Outcome, table
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ MOST_ROWS = 50
 
 _PASSED_ON = (
     *("method", "features", "split", "components", "variance", "scaling", "shrinkage"),
-    *("pca_components", "classifier", "neighbors", "repeats", "fit_on_all", "seed"),
+    *("pca_components", "classifier", "neighbors", "repeats", "fit_on_all", "seed", "network"),
 )
 
 
@@ -87,6 +87,7 @@ def configure(parser: ArgumentParser) -> None:
         action="store_true",
         help="fit the method on the tested faces too, as many courses do; not a held-out score",
     )
+    recognition_options.add_network(parser, "it votes with the method best")
     options.add_unlabeled(parser)
     options.add_seed(parser)
     options.add_data(parser)
@@ -95,6 +96,11 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> Outcome:
     from facespace.evaluation.evaluate import evaluate
 
+    if args.network:
+        from facespace.recognition.network import open_network
+
+        open_network(args.network)
+        args.color = True
     faces, unlabeled = options.read_with_unlabeled(args, options.load_faces)
     result = evaluate(faces, unlabeled=unlabeled, **{name: vars(args)[name] for name in _PASSED_ON})
     parts = ["\n".join(result.summary()), *_labels(result), *_files(result)]

@@ -6,7 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from networks import onnx_network
 from pictures import face_folder, sample, snapshot, write
+from PIL import Image
 
 import facespace as fs
 
@@ -124,3 +126,78 @@ def test_other_files_are_refused_and_left_alone(cli, photos, tmp_path, monkeypat
     assert cli("forget", "missing.facespace", "s1").code == 2
     assert cli("enroll", photos, photos).code == 2
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_opencvs_model_file_is_named_for_what_it_is(cli, photos, tmp_path):
+    texts = {
+        "trainer.yml": "%YAML:1.0\n---\nopencv_lbphfaces:\n   threshold: 80.\n",
+        "old.xml": '<?xml version="1.0"?>\n<opencv_storage>\n<num_components>2</num_components>',
+    }
+    for name, text in texts.items():
+        (tmp_path / name).write_text(text)
+        for command in ("identify", "enroll"):
+            assert "is OpenCV's model file" in cli(command, tmp_path / name, photos).err
+
+
+def test_forget_ignores_letter_case(cli, model):
+    assert cli("forget", model, "S1", "--json").json["forgotten"] == "s1"
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "identify --color",
+        "identify --scheduler here",
+        "identify --landmarks auto",
+        "identify --labels table.csv",
+        "identify --size 92x112",
+        "identify --sort",
+        "identify --overwrite",
+        "enroll --color",
+        "enroll --by person",
+        "enroll --label Ada --labels table.csv",
+    ],
+)
+def test_an_option_that_would_do_nothing_is_refused(cli, model, photos, words):
+    command, *options = words.split()
+    run = cli(command, model, photos, *options)
+    assert (run.code, options[0] in run.err) == (2, True)
+
+
+def test_answers_are_drawn_listed_and_sorted(cli, model, tmp_path):
+    folder, out, faces = tmp_path / "album", tmp_path / "out", sample().images
+    cli("enroll", model, write(tmp_path / "x.png", faces[70]), "--label", "../=Ada")
+    pair = np.hstack([snapshot(faces[n], (240, 300), at=(50, 60)) for n in (17, 36)])
+    write(folder / "trip" / "a.png", pair)
+    write(folder / "trip" / "a.jpg", faces[200])
+    write(folder / "b.png", faces[70])
+    write(folder / "c.png", np.full((300, 200), 128, np.uint8))
+    before = {path: path.read_bytes() for path in folder.rglob("*.*")}
+    results = cli("identify", model, folder, "-o", out, "--sort", "--json").json["results"]
+
+    assert {path: path.read_bytes() for path in folder.rglob("*.*")} == before
+    assert sorted(path.relative_to(out).as_posix() for path in out.rglob("[!.]*.???")) == [
+        *("answers.csv", "marked/b.jpg", "marked/c.jpg", "marked/trip/a-2.jpg"),
+        *("marked/trip/a.jpg", "no-face/c.png", "people/_._=Ada/b.png"),
+        *("people/s2/trip_a.png", "people/s4/trip_a.png", "unknown/trip_a.jpg"),
+    ]
+    assert (out / "people/s4/trip_a.png").read_bytes() == before[folder / "trip" / "a.png"]
+    assert len((out / "answers.csv").read_text().splitlines()) == 1 + len(results) == 6
+    red, _, blue = np.asarray(Image.open(out / "marked/trip/a-2.jpg"), int).transpose(2, 0, 1)
+    for left, top, width, height in (result["box"] for result in results[-2:]):
+        assert (blue - red)[top + height // 2, left] > 50
+        assert abs(blue - red)[top + height // 2, left + width // 2] < 5
+
+    cli("forget", model, "s4")
+    assert cli("identify", model, folder, "-o", out, "--sort").code == 0
+    assert not (out / "people/s4/trip_a.png").exists()
+
+
+def test_a_moved_network_is_asked_for_and_taken(cli, photos, tmp_path):
+    network, path = onnx_network(tmp_path / "made.onnx"), tmp_path / "model"
+    assert cli("enroll", path, photos / "s1", "--network", network, "--json").json["network"]
+    moved = network.rename(tmp_path / "moved.onnx")
+    run = cli("identify", path, photos / "s1", "--skip-bad")
+    assert (run.code, "enroll MODEL --network FILE" in run.err) == (2, True)
+    assert cli("enroll", path, "--network", moved, "--json").json["network"] == str(moved)
+    assert cli("identify", path, photos / "s1").code == 0

@@ -9,7 +9,7 @@ import os
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
 
-from facespace.cli import options
+from facespace.cli import options, recognition_options
 from facespace.cli.outcome import Outcome, table
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 EXAMPLE = """
 facespace identify family.facespace who.jpg
-facespace identify family.facespace album/ --top 5 --json
+facespace identify family.facespace album/ -o answers --sort
 """
 _HEADER = ("File", "Answer", "Distance", "Nearest", "Their photo", "Runners-up", "Box")
 
@@ -33,7 +33,17 @@ def configure(parser: ArgumentParser) -> None:
         action="store_true",
         help='everyone is enrolled: give each face the nearest name, never "unknown"',
     )
-    options.add_data(parser)
+    parser.add_argument(
+        "--align",
+        choices=("auto", "always", "never"),
+        default="auto",
+        help="never takes each photo as a crop, and always searches each for faces (default: auto)",
+    )
+    recognition_options.add_folder(parser, "write each photo with boxes and names, and a table")
+    parser.add_argument(
+        "--sort", action="store_true", help="with -o: also copy the photos into a folder per person"
+    )
+    recognition_options.add_photos(parser)
 
 
 def run(args: Namespace) -> Outcome:
@@ -42,11 +52,16 @@ def run(args: Namespace) -> Outcome:
     from facespace.recognition.file import load_recognizer
 
     model = load_recognizer(args.model)
-    # Faces are always searched for, so landmark files beside the photos must not get in the way.
-    args.landmarks = ["auto"]
-    args.size = args.size or model.preparation.source_size
-    photos = options.open_data(args)
-    answers = model.identify_all(photos, top=args.top, closed_set=args.closed_set, align=args.align)
+    photos = recognition_options.open_unlabeled(args, model.preparation.source_size)
+    with recognition_options.folder(args, photos, args.model) as outputs:
+        answered = model.identify_each(
+            photos, top=args.top, closed_set=args.closed_set, align=args.align
+        )
+        if outputs:
+            from facespace.recognition.answer_files import write_answers
+
+            write_answers(answered, outputs, sort=args.sort)
+    answers = [answer for _, own in answered for answer in own]
     if model.threshold is None and not args.closed_set:
         log.warning("%s", model.self_test())
     rows = [_HEADER, *map(_row, answers)]
@@ -55,7 +70,11 @@ def run(args: Namespace) -> Outcome:
     text = table(header, body)
     if model.threshold is not None and not args.closed_set:
         text += f"\n\nA face is named at a distance below {model.threshold:.3f}."
+    if args.output:
+        copies = ", copies sorted by person" * args.sort
+        text += f"\nWrote the marked photos{copies} and answers.csv to {args.output}."
     data = {
+        "output": args.output,
         "results": [_result(answer) for answer in answers],
         "threshold": model.threshold,
         "skipped": [name for name, _ in photos.skipped],

@@ -1,0 +1,28 @@
+import numpy as np
+from networks import dlib_network
+from pictures import face_folder, sample, snapshot, write
+
+
+def test_groups_become_folders_that_enroll_takes(cli, tmp_path):
+    photos, out = face_folder(tmp_path / "photos", people=2, each=2), tmp_path / "out"
+    pair = [snapshot(sample().images[n], (240, 300), at=(50, 60)) for n in (2, 12)]
+    write(photos / "A&B.png", np.hstack(pair))
+    groups = cli("compare", photos, "--network", dlib_network(), "-o", out, "--json").json["groups"]
+    assert sorted(groups) == [["A&B.png", f"{x}/1.png", f"{x}/2.png"] for x in ("s1", "s2")]
+    (copy,) = out.glob("person-*/s1_1.png")
+    assert copy.read_bytes() == (photos / "s1/1.png").read_bytes()
+    sheet = (out / "sheet.html").read_text()
+    assert (sheet.count("<img"), "A&amp;B.jpg" in sheet) == (6, True)
+
+    copy.parent.rename(out / "Ada")
+    model = tmp_path / "model"
+    assert cli("enroll", model, out, "--json").json["labels"]["Ada"] == 3
+    probe = write(tmp_path / "who.png", pair[0])
+    assert cli("identify", model, probe, "--json").json["results"][0]["label"] == "Ada"
+
+
+def test_two_photos_are_compared_but_not_without_a_network(cli, tmp_path):
+    photos = sorted(face_folder(tmp_path, people=1, each=2).glob("*/*.png"))
+    assert "the same person" in cli("compare", *photos, "--network", dlib_network()).out
+    refused = cli("compare", *photos)
+    assert (refused.code, "--network" in refused.err) == (2, True)

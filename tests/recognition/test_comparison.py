@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from networks import dlib_network
+from pictures import sample, snapshot
+
+import facespace as fs
+from facespace.recognition.grouping import group_faces
+
+FACES = sample().images
+
+
+def planted(people, seed):
+    random = np.random.default_rng(seed)
+    rows = 0.04 * random.normal(size=(6, 128))[people] + 0.088
+    rows += 0.015 * random.normal(size=rows.shape)
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+
+
+@given(st.lists(st.integers(0, 5), min_size=1, max_size=30), st.integers(0, 99))
+def test_planted_people_are_found_in_any_order(people, seed):
+    groups = group_faces(planted(people, seed), "dlib", np.arange(len(people)))
+    expected = [np.flatnonzero(np.equal(people, person)).tolist() for person in set(people)]
+    assert sorted(groups) == sorted(expected)
+
+
+def test_two_faces_in_one_photo_are_two_people():
+    assert group_faces(planted([0, 0], 0), "dlib", np.array([7, 7])) == [[0], [1]]
+
+
+def test_two_photos_get_a_verdict_and_how_sure_it_is():
+    same = fs.compare(FACES[10], snapshot(FACES[14]), network=dlib_network())
+    other = fs.compare([FACES[10], FACES[70]], network=dlib_network())
+    assert (same.same, same.groups) == (True, [["1", "2"]])
+    assert (other.same, other.groups) == (False, [["1"], ["2"]])
+    assert other.probability < 0.01 < 0.99 < same.probability
+    assert str(other).startswith("Very likely different people")
+
+
+def test_photos_are_grouped_with_every_face_but_without_bystanders():
+    def together(*numbers):
+        return np.hstack([snapshot(FACES[n], (240, 300), at=(50, 60)) for n in numbers])
+
+    blank = np.full((99, 99), 128, np.uint8)
+    photos = [FACES[10], FACES[30], together(200, 11, 31), FACES[12], blank, FACES[70]]
+    result = fs.compare(photos, network=dlib_network())
+    assert result.groups == [["1", "3", "4"], ["2", "3"], ["6"]]
+    assert (result.no_face, result.bystanders, result.same) == (("5",), 1, None)
+    assert "6 faces of 3 people" in result._repr_html_()
+
+
+def test_what_cannot_be_compared_is_refused():
+    with pytest.raises(fs.FacespaceError, match="needs an identity network"):
+        fs.compare(FACES[:2])
+    with pytest.raises(fs.FacespaceError, match="Give one more"):
+        fs.compare(FACES[0], network=dlib_network())
+    with pytest.raises(fs.FacespaceError, match="No face was found in 2"):
+        fs.compare(FACES[0], np.zeros((9, 9)), network=dlib_network())

@@ -29,6 +29,8 @@ from .photos.opening import open_photos as open_photos
 from .photos.photo import Photo as Photo
 from .photos.photo import PhotoSet as PhotoSet
 from .progress import on_progress as on_progress
+from .recognition.comparison import Comparison as Comparison
+from .recognition.comparison import compare as compare
 from .recognition.identification import Candidate as Candidate
 from .recognition.identification import Identification as Identification
 from .recognition.recognizer import Recognizer as Recognizer

@@ -1,4 +1,4 @@
-"""Students' answers are made here with plain NumPy, right in every usual form or with one mistake."""
+"""Answers are made here with plain NumPy: right in every usual form, or with one mistake."""
 
 import csv
 

@@ -1,0 +1,210 @@
+"""Fit trait axes: regress ratings on the scores of an appearance model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+
+import numpy as np
+
+from facespace.arrays import Floats, Indices
+from facespace.errors import FacespaceError
+from facespace.faces.faceset import FaceSet
+from facespace.faces.inputs import Faces
+from facespace.formats.headers import heading_key
+from facespace.landmarks.missing import have_points
+from facespace.linear.fisher import label_codes
+from facespace.linear.ridge import Regression, Validation, ridge_weights, validate
+from facespace.models.axes import PRINCIPAL_NAME, Trait, warn_of_chance
+from facespace.parallel import serial_blas_if_small
+from facespace.photos.people import people_shown
+from facespace.photos.ratings import Ratings, given_ratings, read_ratings
+from facespace.phrases import counted, joined
+
+if TYPE_CHECKING:
+    from facespace.models.appearance import AppearanceModel
+
+# Columns of the faces' table, or a name with one value for each face.
+Traits: TypeAlias = str | Sequence[str] | Mapping[str, Iterable[object]]
+# With fewer, there are hardly enough ways to shuffle them for a p below 0.05.
+FEWEST_PEOPLE = 6
+# In standard deviations of the rated faces along the axis. Longer steps leave real faces behind.
+LONGEST_STEP = 3.0
+
+
+class TraitFit(NamedTuple):
+    """A trait, the positions of the faces that it was fitted on, and how it was tested."""
+
+    trait: Trait
+    rated: Indices
+    problem: Regression
+    validation: Validation
+
+
+def with_traits(
+    model: AppearanceModel, faces: Faces, traits: Traits, *, control: Traits = (), seed: int = 0
+) -> AppearanceModel:
+    """The model with an axis for each trait, fitted on rated faces and tested on held-out ones.
+
+    Parameters
+    ----------
+    model : AppearanceModel
+        The model, which keeps the traits that it has.
+    faces : FaceSet or any other input
+        The rated faces, which need not be those that the model was fitted on.
+    traits : str, list of str, or dict
+        Columns of the faces' table, or names with one value for each face. Values are numbers or
+        one of two words, and None or NaN where a face has none.
+    control : str, list of str, or dict
+        Traits that the axes leave unchanged. They become axes too.
+    seed : int
+        For the folds, the permutations and the interval.
+
+    Returns
+    -------
+    AppearanceModel
+        Its `traits` hold each axis with its held-out correlation.
+
+    Examples
+    --------
+    >>> faces = fs.sample()[::10]
+    >>> model = fs.appearance_model(faces)
+    >>> model = fs.with_traits(model, faces, {"brightness": faces.images.mean(axis=(1, 2))})
+    >>> model.traits["brightness"].predictive
+    True
+    """
+    faces = model.prepare(faces)
+    ratings, controls = trait_ratings(faces, traits, control)
+    return with_ratings(model, faces, ratings, controls, seed)
+
+
+def trait_ratings(
+    faces: FaceSet, traits: Traits, control: Traits
+) -> tuple[list[Ratings], list[Ratings]]:
+    """The values of the traits and of the controls. Bad ones are refused before any fitting."""
+    if control and not traits:
+        raise FacespaceError("A control needs a trait to apply to. Name a trait too.")
+    named = [[part] if isinstance(part, str) else part for part in (traits, control)]
+    columns = [name for part in named if not isinstance(part, Mapping) for name in part]
+    read = dict(zip(columns, read_ratings(faces.photos, columns), strict=True))
+    ratings, controls = (
+        [
+            given_ratings(faces.photos, name, part[name])
+            if isinstance(part, Mapping)
+            else read[name]
+            for name in part
+        ]
+        for part in named
+    )
+    for each in ratings + controls:
+        if PRINCIPAL_NAME.fullmatch(heading_key(each.name)):
+            raise FacespaceError(
+                f"{each.name} is the name of a model's own axis. Rename the trait."
+            )
+    controls = list({each.name: each for each in controls}.values())
+    ratings = [each for each in ratings if each.name not in [other.name for other in controls]]
+    if traits and not ratings:
+        raise FacespaceError("A trait cannot be its own control. Name another with --control.")
+    return ratings, controls
+
+
+def with_ratings(
+    model: AppearanceModel,
+    faces: FaceSet,
+    ratings: Sequence[Ratings],
+    controls: Sequence[Ratings],
+    seed: int,
+) -> AppearanceModel:
+    """`with_traits` for values that are read already."""
+    fits = fit_traits(model, faces, ratings, controls, seed)
+    warn_of_chance(fit.trait for fit in fits)
+    return replace(model, traits={**model.traits, **{fit.trait.name: fit.trait for fit in fits}})
+
+
+def fit_traits(
+    model: AppearanceModel,
+    faces: FaceSet,
+    ratings: Sequence[Ratings],
+    controls: Sequence[Ratings] = (),
+    seed: int = 0,
+) -> list[TraitFit]:
+    """One fit for each trait, then one for each control."""
+    scores, people = model.project(faces), people_shown(faces.photos)
+    usable = have_points(faces.landmarks)
+
+    def fit(each: Ratings, held: Sequence[Ratings], axes: Sequence[Trait]) -> TraitFit:
+        values = np.column_stack([each.values, *(other.values for other in held)])
+        rated = np.flatnonzero(usable & np.isfinite(values).all(axis=1))
+        codes = label_codes([people[index] or index for index in rated.tolist()])
+        covariates = np.column_stack([np.ones(len(rated)), values[rated, 1:]])
+        problem = Regression(scores[rated], (0, model.shape.components), codes, covariates)
+        _check(each, held, problem, values[rated, 0])
+        with serial_blas_if_small(min(scores.shape)):
+            return _fit(each, rated, problem, axes, seed)
+
+    held = [fit(each, (), ()) for each in controls]
+    return [fit(each, controls, [other.trait for other in held]) for each in ratings] + held
+
+
+def _check(ratings: Ratings, held: Sequence[Ratings], problem: Regression, values: Floats) -> None:
+    people = len(np.unique(problem.people))
+    if people < FEWEST_PEOPLE + len(held):
+        counts = counted(len(values), "face")
+        remedy = "Rate more faces."
+        if people < len(values):
+            counts += f" of {people} {'person' if people == 1 else 'people'}"
+            remedy = "Rate more people, or name the column that says who is who with --by."
+        raise FacespaceError(
+            f"{ratings.name} has values for {counts}, and testing an axis takes at least "
+            f"{FEWEST_PEOPLE + len(held)} people. {remedy}"
+        )
+    if np.ptp(values) == 0:
+        raise FacespaceError(
+            f"Every face has the same {ratings.name}. A trait needs values that differ."
+        )
+    if problem.residuals(values).std() < 1e-6 * values.std():
+        raise FacespaceError(
+            f"{ratings.name} follows exactly from {joined([each.name for each in held])}, so "
+            "nothing is left to fit. Leave out --control."
+        )
+
+
+def _fit(
+    ratings: Ratings, rated: Indices, problem: Regression, held: Sequence[Trait], seed: int
+) -> TraitFit:
+    values, origin = ratings.values[rated], problem.features.mean(axis=0)
+    deviation, centered = values.std(ddof=1), problem.features - origin
+    weights = ridge_weights(problem, (values[:, None] - values.mean()) / deviation)[:, 0]
+    if held:
+        # Places on the axis become uncorrelated with the controls', so the step leaves those alone.
+        others = np.column_stack([trait.weights for trait in held])
+        weights -= others @ np.linalg.lstsq(centered @ others, centered @ weights)[0]
+    places = centered @ weights
+    if not places.any():
+        raise FacespaceError(f"The faces with a value for {ratings.name} are all the same picture.")
+    units = min(1.0, LONGEST_STEP * places.std(ddof=1))
+    # Of all changes that raise the prediction by one, the most usual one among these faces.
+    step = units * (places @ centered) / (places @ places)
+    tested = validate(problem, values, seed)
+    trait = Trait(
+        origin,
+        weights / units,
+        step,
+        name=ratings.name,
+        r=tested.r,
+        interval=tested.interval,
+        p=tested.p,
+        faces=len(rated),
+        people=int(problem.people.max()) + 1,
+        folds=tested.folds,
+        seed=seed,
+        mean=float(values.mean()),
+        deviation=float(deviation),
+        span=ratings.span,
+        ends=ratings.ends,
+        controls=tuple(trait.name for trait in held),
+        units_per_step=float(units),
+        reliability=ratings.reliability,
+    )
+    return TraitFit(trait, rated, problem, tested)

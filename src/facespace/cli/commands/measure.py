@@ -1,0 +1,75 @@
+"""Write a table of measures: distinctiveness, dimorphism, asymmetry, size, skin color and more.
+
+Each face has a row, beside its name, its label and its row of your own table.
+"""
+
+import re
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from pathlib import Path
+
+from facespace.cli import options
+from facespace.cli.outcome import Outcome
+from facespace.cli.table_outputs import check_csv_name
+from facespace.errors import FacespaceError
+from facespace.formats.names import suffix_of
+from facespace.formats.outputs import write_output
+from facespace.measures.table import measure
+from facespace.phrases import counted, joined
+
+EXAMPLE = """
+facespace measure photos/ --labels info.csv --by sex -o measures.csv
+facespace measure photos/ --distances distances.csv --coordinates shapes.tps -o measures.csv
+"""
+
+
+def _points(text: str) -> list[int]:
+    runs = [re.fullmatch(r"(\d{1,5})(?:-(\d{1,5}))?", part.strip()) for part in text.split(",")]
+    spans = [range(int(run[1]), int(run[2] or run[1]) + 1) if run else range(0) for run in runs]
+    if not all(spans):
+        raise ArgumentTypeError(f"{text!r} is not a list of points such as 145-157,183,184")
+    return [point for span in spans for point in span]
+
+
+def configure(parser: ArgumentParser) -> None:
+    options.add_data(
+        parser, prepare=False, by="a column of two values, such as sex, for dimorphism"
+    )
+    options.add_output(parser, "CSV", "the table to write")
+    parser.add_argument(
+        "--distances", metavar="CSV", help="also write the shape distance of every two faces"
+    )
+    parser.add_argument(
+        "--coordinates", metavar="TPS", help="also write the Procrustes coordinates, for geomorph"
+    )
+    parser.add_argument(
+        "--omit",
+        type=_points,
+        default=[],
+        metavar="POINTS",
+        help="landmarks that are no part of the shape, counted from 0, as in 145-157,183,184",
+    )
+
+
+def run(args: Namespace) -> Outcome:
+    paths = {name: vars(args)[name] for name in ("output", "distances", "coordinates")}
+    paths = {name: path for name, path in paths.items() if path}
+    for name, path in paths.items():
+        if name != "coordinates":
+            check_csv_name(path)
+        elif suffix_of(path) != ".tps":
+            raise FacespaceError(f"{path} would hold landmarks in TPS form. End its name in .tps.")
+    if len({Path(path).resolve() for path in paths.values()}) < len(paths):
+        raise FacespaceError("Two tables would go to one file. Give each a name of its own.")
+    photos = options.open_data(Namespace(**vars(args) | {"by": None}))
+    measures = measure(photos, by=args.by, omit=args.omit)
+    encoders = {"distances": measures.encode_distances, "coordinates": measures.encode_coordinates}
+    files = {path: encoders.get(name, measures.encode)() for name, path in paths.items()}
+    for path, data in files.items():
+        write_output(path, data, overwrite=args.overwrite, inputs=measures.inputs)
+    count = len(measures["file"])
+    lines = [f"Wrote {joined(list(files))}, with these measures of {counted(count, 'face')}:"]
+    lines.append(f"{joined(measures.measured)}.")
+    if measures.groups:
+        lines.append("Dimorphism rises from {} to {}.".format(*measures.groups))
+    about = {"count": count, "columns": list(measures), "groups": measures.groups}
+    return Outcome("\n".join(lines), paths | about)

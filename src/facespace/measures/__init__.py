@@ -1,0 +1,1 @@
+"""Numbers that describe each face: its shape, its skin color and its brightness."""

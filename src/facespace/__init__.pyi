@@ -16,8 +16,11 @@ from .landmarks.formats.files import read_landmarks as read_landmarks
 from .landmarks.formats.files import write_landmarks as write_landmarks
 from .landmarks.formats.record import Landmarks as Landmarks
 from .linear.subspace import Subspace as Subspace
+from .measures.table import Measures as Measures
+from .measures.table import measure as measure
 from .models.appearance import AppearanceModel as AppearanceModel
 from .models.appearance import appearance_model as appearance_model
+from .models.axes import Trait as Trait
 from .models.face_index import FaceIndex as FaceIndex
 from .models.face_model import FaceModel as FaceModel
 from .models.face_model import eigenfaces as eigenfaces
@@ -25,6 +28,7 @@ from .models.face_model import fisherfaces as fisherfaces
 from .models.face_model import random_projection as random_projection
 from .models.file import load_model as load_model
 from .models.file import save as save
+from .models.traits import with_traits as with_traits
 from .photos.opening import open_photos as open_photos
 from .photos.photo import Photo as Photo
 from .photos.photo import PhotoSet as PhotoSet
@@ -41,6 +45,9 @@ from .stimuli.animation import save_animation as save_animation
 from .stimuli.averaging import average as average
 from .stimuli.averaging import averages as averages
 from .stimuli.axis_ends import axis_ends as axis_ends
+from .stimuli.equalizing import equalize as equalize
+from .stimuli.figures import Montage as Montage
+from .stimuli.figures import montage as montage
 from .stimuli.framing import reframe as reframe
 from .stimuli.masking import mask as mask
 from .stimuli.morphing import morph as morph

@@ -1,7 +1,6 @@
 """Turn .face files back into PNG pictures, with the model that compressed them."""
 
 import logging
-import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,9 +10,9 @@ from facespace.cli.models import add_model, load_fitted
 from facespace.cli.outcome import Outcome
 from facespace.codec.coding import SUFFIX, Codec
 from facespace.errors import FacespaceError
-from facespace.formats.archives import Member, list_members
+from facespace.formats.archives import Member, is_archive, list_members
 from facespace.formats.images import encode_png
-from facespace.formats.names import natural_key, printable, suffix_of
+from facespace.formats.names import names_below, natural_key, suffix_of
 from facespace.formats.outputs import Outputs
 from facespace.phrases import counted
 from facespace.progress import track
@@ -24,7 +23,7 @@ EXAMPLE = "facespace decompress faces.facespace small/ -o pictures"
 
 def configure(parser: ArgumentParser) -> None:
     add_model(parser)
-    parser.add_argument("files", metavar="FILES", nargs="+", help=".face files, folders or zips")
+    parser.add_argument("files", metavar="FILES", nargs="+", help=".face files, folders or archives")
     options.add_output(parser, "DIR", "the folder for the pictures")
     parser.add_argument("--skip-bad", action="store_true", help="list bad files and go on")
 
@@ -55,18 +54,15 @@ def run(args: Namespace) -> Outcome:
 
 def _named_files(paths: Sequence[Path]) -> dict[str, Member]:
     """Each file by its path below the folder that holds all that were given."""
-    places = [Path(os.path.normpath(path.absolute())) for path in paths]
-    holders = [path.is_dir() or suffix_of(path.name) == ".zip" for path in paths]
-    root = os.path.commonpath(
-        [place if holds else place.parent for place, holds in zip(places, holders, strict=True)]
-    )
+    holders = [path.is_dir() or is_archive(path.name) for path in paths]
+    # A name inside each folder or archive shows how that folder's files start.
+    inner = [path / "_" if holds else path for path, holds in zip(paths, holders, strict=True)]
     files = {}
-    for path, place, holds in zip(paths, places, holders, strict=True):
+    for path, below, holds in zip(paths, names_below(inner), holders, strict=True):
         if not (path.is_dir() or path.is_file()):
             raise FacespaceError(f"There is no file or folder {path}. Check the path.")
-        below = Path(printable(str(place.relative_to(root))))
         if not holds:
-            files[below.as_posix()] = Member(str(path))
+            files[below] = Member(str(path))
             continue
         members = list_members(path).members
         found = [name for name in members if suffix_of(name) == SUFFIX]
@@ -74,5 +70,5 @@ def _named_files(paths: Sequence[Path]) -> dict[str, Member]:
             raise FacespaceError(
                 f"{path} holds no {SUFFIX} files. Give the output of `facespace compress`."
             )
-        files |= {(below / name).as_posix(): members[name] for name in found}
+        files |= {below.removesuffix("_") + name: members[name] for name in found}
     return files

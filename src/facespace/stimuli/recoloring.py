@@ -4,9 +4,9 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from facespace.arrays import Floats, Pixels, Points
-from facespace.landmarks.skin import DARK, skin_matte
-from facespace.stimuli.blending import inner_mask, per_channel
+from facespace.arrays import Floats, Pixels
+from facespace.landmarks.skin import DARK
+from facespace.stimuli.blending import per_channel
 
 ColorMethod: TypeAlias = Literal["ratio", "difference"]
 
@@ -39,14 +39,13 @@ def tone_of(values: Floats, inner: Floats) -> Floats:
     return np.median(values[::step, ::step][sampled >= 0.9 * sampled.max()], axis=0)
 
 
-def over_all_skin(change: Floats, image: Floats, points: Points) -> Floats:
-    """The change within the face, its median on the rest of the skin, and 0 elsewhere.
+def box_around(weights: Floats) -> tuple[slice, slice]:
+    """The rows and columns that hold all weights above 0, or all of them if there is none."""
+    import cv2
 
-    Outside the face, two averages differ mostly in hair and clothes, which must not be copied.
-    """
-    inner = inner_mask(points, image.shape[1::-1])
-    rest = skin_matte(image, points) * (1 - inner)
-    return change * per_channel(inner, image) + toned(rest, tone_of(change, inner))
+    left, top, width, height = cv2.boundingRect((weights > 0).view(np.uint8))
+    height, width = (height, width) if width else weights.shape
+    return np.s_[top : top + height, left : left + width]
 
 
 def toned(weights: Floats, tone: Floats) -> Pixels:

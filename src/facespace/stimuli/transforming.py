@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from typing import get_args
 
 import numpy as np
@@ -16,7 +18,14 @@ from facespace.stimuli.alignment import Alignment, aligned
 from facespace.stimuli.averaging import one_face
 from facespace.stimuli.blending import inner_mask, per_channel, region_mask
 from facespace.stimuli.inputs import completed, open_stimuli
-from facespace.stimuli.recoloring import ColorMethod, changed, color_change, over_all_skin
+from facespace.stimuli.recoloring import (
+    ColorMethod,
+    box_around,
+    changed,
+    color_change,
+    tone_of,
+    toned,
+)
 from facespace.stimuli.reshaping import Movement, reshape_in_float
 from facespace.stimuli.results import Drawn, Recipe, Settings, Stimuli
 
@@ -180,33 +189,51 @@ def _shifted(
     )
     target, method = movement.points(1), step["color_method"]
 
+    def change_in(box: tuple[slice, slice], image: Floats) -> Floats:
+        """How the two ends differ in a part of the frame, once they have the face's new shape."""
+        part = image[box]
+        shape, size = target - (box[1].start, box[0].start), part.shape[1::-1]
+        first, last = (
+            part
+            if each is face
+            else reshape_in_float(with_color(each.read(), part.ndim == 3), each.points, shape, size)
+            for each in (start, end)
+        )
+        return step["color"] * color_change(first, last, method)
+
     def draw() -> Drawn:
         image = movement.warp(face.read().astype(np.float32), 1)
-        if not step["color"]:
-            return Drawn(image)
-        color = image.ndim == 3
-        last = image if end is face else _seen_as(end, target, face, color)
-        change = step["color"] * color_change(_seen_as(start, target, face, color), last, method)
-        if not step["whole_image"]:
-            change = _on_skin(change, image, target, method, region)
-        if region is not None:
-            change *= per_channel(region_mask(region, target, face.size), image)
-        return Drawn(changed(image, change, method))
+        if step["color"]:
+            _recolor(image, target, partial(change_in, image=image), step, region)
+        return Drawn(image)
 
     return face.then(step | {"folded": movement.folded(face.name, 1)}, draw, target)
 
 
-def _on_skin(
-    change: Floats, image: Floats, points: Points, method: ColorMethod, region: Region | None
-) -> Floats:
-    """The change without what would tint hair, clothes and background."""
-    if method == "ratio":
-        return over_all_skin(change, image, points)
-    weights = inner_mask(points, image.shape[1::-1])
+def _recolor(
+    image: Floats,
+    points: Points,
+    change_in: Callable[[tuple[slice, slice]], Floats],
+    step: Settings,
+    region: Region | None,
+) -> None:
+    """Change the image in place: pixel by pixel in the face, and by its median on other skin.
+
+    Outside the face, two averages differ mostly in hair and clothes, which must not be copied.
+    """
+    size, method = image.shape[1::-1], step["color_method"]
+    by_pixel = np.ones(size[::-1], np.float32) if step["whole_image"] else inner_mask(points, size)
+    by_tone = np.zeros_like(by_pixel)
+    if not step["whole_image"] and method == "ratio":
+        by_tone = skin_matte(image, points) * (1 - by_pixel)
+    elif not step["whole_image"] and region is not None:
+        by_pixel = np.maximum(by_pixel, skin_matte(image, points))
+    # Each step works on the part of the frame that it needs, which is often a quarter of it.
+    box = box_around(by_pixel)
+    inside = change_in(box)
+    change = toned(by_tone, tone_of(inside, by_pixel[box]))
+    change[box] += inside * per_channel(by_pixel[box], image)
     if region is not None:
-        weights = np.maximum(weights, skin_matte(image, points))
-    return change * per_channel(weights, image)
-
-
-def _seen_as(other: Recipe, target: Points, face: Recipe, color: bool) -> Floats:
-    return reshape_in_float(with_color(other.read(), color), other.points, target, face.size)
+        change *= per_channel(region_mask(region, points, size), image)
+    box = box_around(by_pixel + by_tone)
+    image[box] = changed(image[box], change[box], method)

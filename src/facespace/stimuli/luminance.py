@@ -3,8 +3,8 @@
 import numpy as np
 
 from facespace.arrays import Floats, Pixels, to_uint8
+from facespace.imaging.color import LUMINANCE_WEIGHTS, to_linear, to_srgb
 
-_SRGB_WEIGHTS = np.array([0.2126, 0.7152, 0.0722], np.float32)
 _MOST_GAIN = 1e6
 _TOLERANCE = 5e-4
 
@@ -12,7 +12,7 @@ _TOLERANCE = 5e-4
 def mean_luminance(image: Pixels, weights: Floats) -> float:
     """The weighted mean luminance of an sRGB image once it is clipped: 0 for black, 1 for white."""
     inside = weights > 0
-    return _mean(_to_linear(image[inside].clip(0, 255)), weights[inside])
+    return _mean(to_linear(image[inside].clip(0, 255)), weights[inside])
 
 
 def with_luminance(image: Pixels, weights: Floats, target: float) -> Floats:
@@ -22,13 +22,13 @@ def with_luminance(image: Pixels, weights: Floats, target: float) -> Floats:
     it is found by iteration.
     """
     inside = weights > 0
-    light, counted = _to_linear(image[inside].clip(0)), weights[inside]
+    light, counted = to_linear(image[inside].clip(0)), weights[inside]
 
     def clipped(gain: float) -> float:
         return _mean(np.minimum(light * gain, 1), counted)
 
     def rounded(gain: float) -> float:
-        return _mean(_to_linear(to_uint8(_to_srgb(light * gain))), counted)
+        return _mean(to_linear(to_uint8(to_srgb(light * gain))), counted)
 
     gain = 1.0
     # Rounded values move in jumps, which full steps would overshoot again and again.
@@ -39,19 +39,10 @@ def with_luminance(image: Pixels, weights: Floats, target: float) -> Floats:
                 break
             gain = min(gain * (target / reached) ** damping, _MOST_GAIN)
     result = image.astype(np.float32)
-    result[inside] = _to_srgb(light * gain)
+    result[inside] = to_srgb(light * gain)
     return result
 
 
 def _mean(light: Floats, weights: Floats) -> float:
-    luminance = light @ _SRGB_WEIGHTS if light.ndim == 2 else light
+    luminance = light @ LUMINANCE_WEIGHTS if light.ndim == 2 else light
     return float((luminance * weights).sum() / weights.sum())
-
-
-def _to_linear(values: Pixels) -> Floats:
-    unit = values.astype(np.float32) / 255
-    return np.where(unit <= 0.04045, unit / 12.92, ((unit + 0.055) / 1.055) ** 2.4)
-
-
-def _to_srgb(light: Floats) -> Floats:
-    return 255 * np.where(light <= 0.0031308, light * 12.92, 1.055 * light ** (1 / 2.4) - 0.055)

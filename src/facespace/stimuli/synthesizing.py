@@ -12,7 +12,7 @@ from facespace.arrays import Array, Floats
 from facespace.errors import FacespaceError
 from facespace.landmarks.formats.record import Landmarks
 from facespace.models.appearance import AppearanceModel
-from facespace.models.axes import axis_names
+from facespace.models.axes import axis_names, traits_of
 from facespace.models.face_model import FaceModel, checked_scores
 from facespace.stimuli.results import Drawn, Recipe, Settings, Stimuli
 
@@ -87,7 +87,10 @@ def synthesize(
         with turn:
             return Drawn(batch(index // _BATCH)[index % _BATCH].copy())
 
-    size, shared = model.preparation.size, {"step": "synthesize", "model": repr(model)}
+    size = model.preparation.size
+    shared: Settings = {"step": "synthesize", "model": repr(model)}
+    if traits := traits_of(model):
+        shared["traits"] = {name: trait.summary() for name, trait in traits.items()}
     faces = enumerate(zip(names, model_landmarks(model, rows), steps, strict=True))
     return Stimuli(
         Recipe(name, landmarks, size, partial(draw, index), (shared | step,))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, TypeAlias, get_args
@@ -26,7 +27,9 @@ from facespace.models.appearance import images
 from facespace.models.appearance.codec_axes import Flows, LatticeAxes, fit_flows, fit_surround
 from facespace.models.appearance.shapes import completed, require_scheme, with_landmarks
 from facespace.models.appearance.skin_tone import SkinTone
+from facespace.models.axes import Trait, stored_traits, traits_from_stored
 from facespace.models.face_model import DEFAULT_COMPONENTS, checked_scores, normal_scores
+from facespace.models.traits import Traits, trait_ratings, with_ratings
 from facespace.parallel import map_threads
 
 Mask: TypeAlias = Literal["auto", "face", "none"]
@@ -64,6 +67,8 @@ class AppearanceModel:
         Coarse axes of what the mask leaves out, for the codec.
     skin : SkinTone or None
         Gives ears and neck the tone of the face. Models of release 0.1 have none.
+    traits : dict of str to Trait
+        The axes that were fitted to ratings.
 
     Examples
     --------
@@ -80,6 +85,7 @@ class AppearanceModel:
     mask: Floats | None = None
     surround: LatticeAxes | None = None
     skin: SkinTone | None = field(default=None, kw_only=True)
+    traits: Mapping[str, Trait] = field(default_factory=dict, kw_only=True)
     _stored_flows: Flows | None = field(default=None, kw_only=True)
 
     @property
@@ -217,13 +223,17 @@ class AppearanceModel:
     def truncated(
         self, shape_components: int | None = None, components: int | None = None
     ) -> AppearanceModel:
-        """The model with its first shape and appearance axes alone; None keeps them all."""
+        """The model with its first shape and appearance axes alone; None keeps them all.
+
+        Traits were fitted and tested on all the axes, so a model with fewer has none.
+        """
         shape, appearance = self.shape, self.appearance
-        return replace(
+        model = replace(
             self,
             shape=shape if shape_components is None else shape.truncated(shape_components),
             appearance=appearance if components is None else appearance.truncated(components),
         )
+        return model if model.components == self.components else replace(model, traits={})
 
     def __repr__(self) -> str:
         masked = "" if self.mask is None else ", masked"
@@ -259,7 +269,8 @@ class AppearanceModel:
         if self.skin is not None:
             arrays |= self.skin.to_arrays("skin.")
         settings = {"preparation": self.preparation.to_settings(), "lines": self.scheme.lines}
-        return Stored("appearance", settings, arrays)
+        traits, trait_arrays = stored_traits(self.traits)
+        return Stored("appearance", settings | {"traits": traits}, arrays | trait_arrays)
 
     @classmethod
     def from_stored(cls, stored: Stored) -> AppearanceModel:
@@ -277,6 +288,7 @@ class AppearanceModel:
             mask,
             LatticeAxes.from_arrays(arrays, "surround.") if "surround.axes" in arrays else None,
             skin=SkinTone.from_arrays(arrays, "skin.") if "skin.tones" in arrays else None,
+            traits=traits_from_stored(stored),
             _stored_flows=Flows.from_arrays(arrays, "flows."),
         )
 
@@ -288,6 +300,9 @@ def appearance_model(
     components: int | None = None,
     variance: float | None = None,
     mask: Mask = "auto",
+    traits: Traits = (),
+    control: Traits = (),
+    seed: int = 0,
 ) -> AppearanceModel:
     r"""Fit eigen-warpings of the landmarks and eigenfaces of the shape-free images.
 
@@ -303,6 +318,8 @@ def appearance_model(
         200.
     mask : "auto", "face" or "none"
         "face" keeps hair and background out of the fit; "auto" does so for aligned faces.
+    traits, control, seed
+        Ratings to fit axes to, as in `with_traits`.
 
     Returns
     -------
@@ -322,7 +339,21 @@ def appearance_model(
     """
     if mask not in get_args(Mask):
         raise FacespaceError(f"mask is {mask!r}. Use auto, face or none.")
-    faces = with_landmarks(as_faces(faces).for_training())
+    faces = as_faces(faces)
+    ratings, controls = trait_ratings(faces, traits, control)
+    model = _fitted(
+        with_landmarks(faces.for_training()), shape_components, components, variance, mask
+    )
+    return with_ratings(model, faces, ratings, controls, seed) if ratings else model
+
+
+def _fitted(
+    faces: FaceSet,
+    shape_components: int | None,
+    components: int | None,
+    variance: float | None,
+    mask: Mask,
+) -> AppearanceModel:
     size = faces.preparation.size
     shapes = fill_missing(faces.landmarks)
     shape = _axes(shapes.reshape(len(shapes), -1), shape_components, variance)

@@ -10,6 +10,7 @@ from facespace.errors import FacespaceError
 from facespace.formats.images import encode_png
 from facespace.formats.outputs import Outputs
 from facespace.models.appearance import AppearanceModel
+from facespace.models.axes import traits_of
 from facespace.models.face_model import FaceModel
 from facespace.models.file import Model, load_model
 from facespace.parallel import map_threads
@@ -46,7 +47,14 @@ def describe(model: Model) -> Outcome:
     if isinstance(model, AppearanceModel):
         data["shape_components"] = model.shape.components
         data["shape_variances"] = model.shape.variances.tolist()
-    return Outcome(repr(model), data)
+    traits = traits_of(model)
+    if isinstance(model, AppearanceModel):
+        data["traits"] = {name: trait.summary() for name, trait in traits.items()}
+    lines = [
+        f"{trait}{'' if trait.predictive else ' It is not predictive.'}"
+        for trait in traits.values()
+    ]
+    return Outcome("\n".join([repr(model), *lines]), data)
 
 
 def write_pictures(outputs: Outputs, names: Sequence[str], images: Pixels) -> None:

@@ -192,16 +192,22 @@ def traits_of(model: FaceModel | AppearanceModel) -> Mapping[str, Trait]:
     return {} if isinstance(model, FaceModel) else model.traits
 
 
-def named_direction(model: AppearanceModel, *axes: str) -> Direction:
-    """From the mean face, one standard deviation along each of the named axes."""
+def named_direction(model: AppearanceModel, name: str) -> Direction:
+    """A trait, or the direction of an axis such as shape_1. A step is one standard deviation."""
     names = axis_names(model)
-    if unknown := [name for name in axes if name not in names]:
+    if name in model.traits:
+        return model.traits[name]
+    for own, trait in model.traits.items():
+        if heading_key(own) == heading_key(name):
+            return trait
+    if name not in names:
+        traits = f", or a trait: {listing(model.traits, 20)}" if model.traits else ""
         raise FacespaceError(
-            f"The model has no axis {listing(unknown)}. "
-            f"Name one from shape_1 to shape_{model.shape.components} or from appearance_1 to "
-            f"appearance_{model.appearance.components}."
+            f"The model has no axis {name}. Name one from shape_1 to "
+            f"shape_{model.shape.components} or from appearance_1 to "
+            f"appearance_{model.appearance.components}{traits}."
         )
-    step = np.where(np.isin(names, axes), np.sqrt(model.variances), 0.0)
+    step = np.where(np.equal(names, name), np.sqrt(model.variances), 0.0)
     return Direction(np.zeros_like(step), step / (step @ step), step)
 
 

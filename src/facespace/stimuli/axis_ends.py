@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from facespace.arrays import Floats
 from facespace.errors import FacespaceError
 from facespace.models.appearance import AppearanceModel
-from facespace.models.axes import named_direction
+from facespace.models.axes import Trait, named_direction, warn_of_chance
 from facespace.models.file import Model
-from facespace.stimuli.results import Stimulus
+from facespace.stimuli.results import Settings, Stimulus
 from facespace.stimuli.synthesizing import model_landmarks
 
 
@@ -21,7 +23,7 @@ def axis_ends(model: Model, axis: str, *more: str) -> tuple[Stimulus, Stimulus]:
     model : AppearanceModel
         The model.
     axis : str
-        An axis as a table of scores names it, such as "shape_1" or "appearance_3".
+        An axis as a table of scores names it, such as "shape_1" or "appearance_3", or a trait.
     *more : str
         Further axes to move along at the same time.
 
@@ -42,13 +44,16 @@ def axis_ends(model: Model, axis: str, *more: str) -> tuple[Stimulus, Stimulus]:
             "`facespace fit --method appearance`."
         )
     axes = (axis, *more)
-    direction = named_direction(model, *axes)
+    directions = [named_direction(model, name) for name in dict.fromkeys(axes)]
+    traits = [direction for direction in directions if isinstance(direction, Trait)]
+    warn_of_chance(traits)
 
     def face(name: str, scores: Floats, along: tuple[str, ...]) -> Stimulus:
-        step = {"step": "model", "model": repr(model), "one_deviation_along": along}
+        step: Settings = {"step": "model", "model": repr(model), "one_deviation_along": along}
+        if along and traits:
+            step["traits"] = {trait.name: trait.summary() for trait in traits}
         landmarks = model_landmarks(model, scores[None])[0]
         return Stimulus(name, model.reconstruct(scores), landmarks, (step,))
 
-    return face("the model's mean", direction.origin, ()), face(
-        "the model's axis", direction.step, axes
-    )
+    end = np.sum([direction.step for direction in directions], axis=0)
+    return face("the model's mean", 0 * end, ()), face("the model's axis", end, axes)

@@ -15,6 +15,7 @@ from facespace.models.file import Model, save
 EXAMPLE = """
 facespace fit photos/ --variance 0.95 -o eigen.facespace
 facespace fit photos/ --method appearance --color -o appearance.facespace
+facespace fit photos/ --method appearance --labels ratings.csv --trait dominance -o traits.facespace
 """
 
 _METHODS_OF = {
@@ -22,6 +23,8 @@ _METHODS_OF = {
     "shape_components": ("appearance",),
     "mask": ("appearance",),
     "shrinkage": ("fisher",),
+    "trait": ("appearance",),
+    "control": ("appearance",),
 }
 
 
@@ -51,6 +54,18 @@ def configure(parser: ArgumentParser) -> None:
         "--mask",
         choices=("auto", "face", "none"),
         help="keep hair and background out of the appearance axes (auto: for aligned sets)",
+    )
+    parser.add_argument(
+        "--trait",
+        action="append",
+        metavar="COLUMN",
+        help="also learn the axis along which this column of --labels rises; may be repeated",
+    )
+    parser.add_argument(
+        "--control",
+        action="append",
+        metavar="COLUMN",
+        help="a column that the traits' axes leave unchanged; may be repeated",
     )
     options.add_split(parser, "fit on the training part")
 
@@ -82,6 +97,9 @@ def run(args: Namespace) -> Outcome:
             components=args.components,
             variance=args.variance,
             mask=args.mask or "auto",
+            traits=args.trait or (),
+            control=args.control or (),
+            seed=args.seed,
         )
     save(model, output, overwrite=args.overwrite)
     about = describe(model)

@@ -1,6 +1,7 @@
 """Write each face's scores to a table, beside its name, label and row of your own table.
 
-Each axis has two columns: the raw score, and the score in standard deviations (`_sd`).
+Each axis has two columns: the raw score, and the score in standard deviations (`_sd`). A trait
+has its predicted rating (`_predicted`), and the same in standard deviations (`_sd`).
 """
 
 from argparse import ArgumentParser, Namespace
@@ -8,10 +9,8 @@ from argparse import ArgumentParser, Namespace
 from facespace.cli import options
 from facespace.cli.models import add_model, load_fitted
 from facespace.cli.outcome import Outcome
-from facespace.errors import FacespaceError
-from facespace.formats.names import suffix_of
+from facespace.cli.table_outputs import check_csv_name
 from facespace.formats.outputs import write_output
-from facespace.formats.tables import SPREADSHEET_SUFFIXES
 from facespace.models.scores import encode_scores
 from facespace.phrases import counted
 
@@ -25,8 +24,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Outcome:
-    if suffix_of(args.output) in SPREADSHEET_SUFFIXES:
-        raise FacespaceError(f"{args.output} would hold CSV, not a workbook. End its name in .csv.")
+    check_csv_name(args.output)
     model = load_fitted(args.model)
     faces = options.load_faces(args, like=model.preparation)
     table = encode_scores(model, faces, model.project(faces))

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from facespace.cli import options
 from facespace.errors import FacespaceError
+from facespace.phrases import counted
 
 if TYPE_CHECKING:
     from facespace.arrays import Size
@@ -56,14 +57,17 @@ def add_photos(parser: ArgumentParser) -> None:
 
 def open_unlabeled(args: Namespace, usual_size: "Size | None" = None) -> "PhotoSet":
     from facespace.faces.preparation import parse_size
-    from facespace.photos.opening import open_photos
+    from facespace.formats.flat import Folding
+    from facespace.photos.inferences import announce
+    from facespace.photos.opening import list_photos
     from facespace.photos.photo import StackImage
 
     size = parse_size(args.size) if args.size else usual_size
     # Faces are always searched for, so landmark files beside the photos must not get in the way.
-    photos = open_photos(
-        *args.data, landmarks="auto", size=size, order=args.order, skip_bad=args.skip_bad
-    )
+    photos = list_photos(args.data, None, "auto", None, Folding(size, args.order), args.skip_bad)
+    photos.inferred.pop("labels", None)
+    if photos.inferred:
+        announce(photos, counted(len(photos), "photo"))
     if args.size and not any(isinstance(photo.source, StackImage) for photo in photos):
         raise FacespaceError("--size is for arrays only: photos keep their size. Leave it out.")
     return photos

@@ -38,7 +38,9 @@ def safe_name(text: str) -> str:
 
 
 def flat_stem(photo: Photo) -> str:
-    return safe_name(image_stem(photo.name))
+    """The photo's name with those of its folders, unless it repeats them."""
+    *folders, stem = image_stem(photo.name).split("/")
+    return safe_name("_".join([*(name for name in folders if name not in stem), stem]))
 
 
 def copy_of(photo: Photo) -> tuple[bytes, str]:

@@ -19,6 +19,7 @@ from facespace.photos.labels import (
     is_person_heading,
 )
 from facespace.photos.photo import Photo, PhotoSet
+from facespace.photos.rater_rows import is_rater_heading
 from facespace.photos.table_rows import match_rows
 from facespace.phrases import listing
 
@@ -104,9 +105,14 @@ def with_evident_label(photos: PhotoSet, headings: Iterable[str], path: Path) ->
 
 
 def _holds_ratings(photos: PhotoSet, heading: str) -> bool:
-    """Whether a photo has several different numbers in a column. Different words are a mistake."""
-    cells = (photo.repeated.get(heading, ()) for photo in photos)
-    return any(agreed_value(own) is None and any(map(NUMBER.fullmatch, own)) for own in cells)
+    """Whether a photo has several different numbers in a column. Different words are a mistake,
+    unless they name raters or most photos have several answers.
+    """
+    cells = [own for photo in photos if (own := photo.repeated.get(heading))]
+    usual = is_rater_heading(heading) or len(cells) > max(2, len(photos) / 2)
+    return any(
+        agreed_value(own) is None and (usual or any(map(NUMBER.fullmatch, own))) for own in cells
+    )
 
 
 def _named_as_label(headings: Iterable[str]) -> str | None:

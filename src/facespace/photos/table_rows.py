@@ -17,6 +17,7 @@ from facespace.formats.variables import ARRAY_SUFFIXES
 from facespace.photos.labels import is_person_heading, label_key
 from facespace.photos.name_matching import Match, NameMatcher
 from facespace.photos.photo import Photo, PhotoSet, StackImage
+from facespace.photos.rater_rows import one_row_per_rating
 from facespace.phrases import counted, listing
 
 log = logging.getLogger(__name__)
@@ -45,6 +46,7 @@ def match_rows(photos: PhotoSet, path: Path, column: str | None = None) -> Match
     if all(_is_numbered(photo) for photo in photos):
         return _for_array(photos, tables[0], path, column)
     finder = _RowFinder(photos)
+    tables = [one_row_per_rating(table, finder.image) for table in tables]
     keyed = [(table, key) for table in tables if (key := _key_column(table, finder)) is not None]
     if keyed:
         table, key = max(
@@ -127,6 +129,11 @@ class _RowFinder:
             for group in {key(photo.label), *map(key, photo.name.split("/")[-2:-1])} - {""}:
                 self._groups[group].append(index)
         self.images = cache(self._images)
+
+    def image(self, cell: str) -> int | None:
+        """The number of the one image that a cell names."""
+        match = self.images(cell)
+        return match.indices[0] if match and len(match.indices) == 1 else None
 
     def _images(self, cell: str) -> Match | None:
         match, group = self._matcher.match(cell), self._groups.get(label_key(cell))

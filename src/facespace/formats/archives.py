@@ -120,11 +120,11 @@ def _walk(folder: str, prefix: str, above: tuple[str, ...]) -> Iterator[tuple[st
 
 
 def _archive(path: str) -> Zip | Tar:
-    status = Path(path).stat()
+    status = os.stat(path)  # noqa: PTH116 (pathlib would double the time of a small read)
     # A forked process needs its own zip, whose lock another thread may have held at the fork.
     process = os.getpid() if path.lower().endswith(".zip") else 0
-    absolute = str(Path(path).absolute())
-    return _indexed(absolute, process, status.st_ino, status.st_mtime_ns, status.st_size)
+    version = status.st_ino, status.st_mtime_ns, status.st_size
+    return _indexed(os.path.join(os.getcwd(), path), process, *version)  # noqa: PTH109, PTH118
 
 
 @lru_cache(maxsize=16)

@@ -141,7 +141,7 @@ class _ClosedBetweenReads(io.RawIOBase):
         return offset
 
     def read(self, size: int = -1) -> bytes:
-        with self._path.open("rb") as file:
+        with self._path.open("rb", buffering=0) as file:
             file.seek(self._position)
             data = file.read(size)
         self._position += len(data)

@@ -1,6 +1,5 @@
 """Join a table to photos by name, and take labels and people from its columns."""
 
-import logging
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -23,8 +22,7 @@ from facespace.photos.rater_rows import is_rater_heading
 from facespace.photos.table_rows import match_rows
 from facespace.phrases import listing
 
-log = logging.getLogger(__name__)
-
+_NO_LABEL = "no label"
 _SPLIT_WORD = re.compile(r"partition|split|usage|^part$", re.IGNORECASE)
 
 
@@ -93,10 +91,10 @@ def with_evident_label(photos: PhotoSet, headings: Iterable[str], path: Path) ->
     label = others[0] if len(others) == 1 else _named_as_label(others)
     if label is None or _holds_ratings(photos, label):
         if others:
-            log.warning(
-                "No column of %s is the label. To label the faces by one, give --labels %s:COLUMN "
-                "with one of %s.",
-                *(path, path if path in photos.tables else "", listing(others, 20)),
+            table = path.name if path in photos.tables else ""
+            photos.inferred[_NO_LABEL] = (
+                f"no column of {path.name} is the label (--labels {table}:COLUMN chooses one of "
+                f"{listing(others, 8)})"
             )
         return photos
     labeled = relabel(photos, label)
@@ -132,6 +130,7 @@ def relabel(photos: PhotoSet, heading: str) -> PhotoSet:
         replace(photo, label=label, person=person)
         for photo, label, person in zip(photos, labels, people, strict=True)
     )
+    labeled.inferred.pop(_NO_LABEL, None)
     if (earlier := labeled.inferred.pop("labels", None)) and any(people):
         labeled.inferred.setdefault("people", earlier.replace("labels", "people", 1))
     return labeled

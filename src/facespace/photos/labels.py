@@ -72,6 +72,11 @@ def name_labels(names: Sequence[str]) -> list[str] | None:
         groups = {key for key, count in counts.items() if count > 1}
         if len(groups) < 2:
             continue
+        # `subject01.gif` lies beside `subject01.happy`.
+        labels = [
+            stem if label_key(stem) in groups else label
+            for stem, label in zip(stems, labels, strict=True)
+        ]
         odd = [
             stem
             for stem, label in zip(stems, labels, strict=True)

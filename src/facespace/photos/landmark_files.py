@@ -5,6 +5,7 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -95,25 +96,28 @@ def _claims(
     matcher = NameMatcher(photos)
     claims: dict[str, dict[int, list[_Claim]]] = defaultdict(lambda: defaultdict(list))
     lone = ((0, 0), 0) if named and len(photos) == len(files) == 1 else None
-    owners = {name: _only(matcher, name.rpartition(".")[0]) or lone for name in files}
-    may_be_tables = named and not any(owners.values())
+    # Trying a table's own name on every photo is slow, so it is done only where needed.
+    owner = cache(lambda name: _only(matcher, name.rpartition(".")[0]) or lone)
+    may_be_tables = named and (len(files) == 1 or not any(map(owner, files)))
     for name in sorted(files, key=natural_key):
-        file, suffix, own = files[name], suffix_of(name), owners[name]
-        if own is None and suffix not in _MANY_IMAGES and not may_be_tables:
+        file, suffix = files[name], suffix_of(name)
+        if not (may_be_tables or suffix in _MANY_IMAGES or owner(name)):
             continue
         try:
             entries = parse_landmarks(file.read(MOST_BYTES + 1), str(file))
         except FacespaceError as error:
-            if own is not None:
+            if own := owner(name):
                 claims[suffix][own[1]].append(_Claim(own[0], file, error))
             elif suffix not in _GENERAL or len(files) == 1:
                 claims[suffix][0].append(_Claim((99, 0), file, error))
             continue
         several = len({entry.image for entry in entries}) > 1
+        if several and suffix not in _MANY_IMAGES and not named:
+            continue
         for entry in entries:
             stated = _only(matcher, entry.image) if entry.image else None
             # A name inside a file may be stale, as after both files were renamed.
-            if found := stated if several else own or stated:
+            if found := stated if several else owner(name) or stated:
                 claims[suffix][found[1]].append(_Claim(found[0], file, entry))
     return dict(claims)
 

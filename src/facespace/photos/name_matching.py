@@ -106,6 +106,7 @@ class NameMatcher:
         ]
         self._depths = [photo.name.count("/") + 1 for photo in photos]
         self._peers: dict[tuple[Path, str], bool] = {}
+        self._tails: dict[bool, list[list[str]]] = {}
         self._indexes: dict[tuple[Forms, bool], dict[str, list[int]]] = {}
 
     def match(self, key: str, *, any_folder: bool = False) -> Match | None:
@@ -160,8 +161,12 @@ class NameMatcher:
     def _index(self, forms: Forms, fold: bool) -> dict[str, list[int]]:
         if (forms, fold) not in self._indexes:
             index = self._indexes[forms, fold] = defaultdict(list)
-            for place, path in enumerate(self._paths):
-                *folders, file = _parts(path, fold)[-self._depths[place] - _FOLDERS_ABOVE :]
+            if fold not in self._tails:
+                self._tails[fold] = [
+                    _parts(path, fold)[-depth - _FOLDERS_ABOVE :]
+                    for path, depth in zip(self._paths, self._depths, strict=True)
+                ]
+            for place, (*folders, file) in enumerate(self._tails[fold]):
                 for form in forms(file):
                     for start in range(len(folders) + 1):
                         index["/".join([*folders[start:], form])].append(place)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar, overload
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, overload
 
 import numpy as np
 
@@ -30,6 +30,9 @@ from facespace.parallel import map_threads
 from facespace.photos.labels import agreed_value, one_spelling
 from facespace.phrases import listing
 from facespace.progress import track
+
+if TYPE_CHECKING:
+    from facespace.photos.locating import Finder
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -98,6 +101,8 @@ class Photo:
     landmarks_miss: bool = False
     # Where given landmarks came from: the file, the face's position in it, and its name there.
     landmark_record: tuple[Member, int, str | None] | None = None
+    # What --landmarks named in place of files. If there are landmarks too, it found them.
+    finder: Finder | None = None
     repeated: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     value_range: ValueRange | None = None
     levels: Levels | None = None

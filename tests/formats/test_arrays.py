@@ -1,3 +1,5 @@
+import struct
+
 import h5py
 import numpy as np
 import pytest
@@ -233,6 +235,22 @@ def test_matlab_strings_are_refused_by_name_and_never_read_as_numbers(tmp_path, 
     with pytest.raises(fs.FacespaceError, match=r"who \(of type string\).*cellstr\(who\)"):
         fs.load(path)
     assert fs.load(f"{path}:X").labels == [""] * 6
+
+
+def test_strings_in_an_older_matlab_file_are_refused_by_name(tmp_path, faces):
+    def element(kind, data):
+        return struct.pack("<II", kind, len(data)) + data + bytes(-len(data) % 8)
+
+    def flags(matlab_class):
+        return element(6, struct.pack("<II", matlab_class, 0))
+
+    pointer = flags(13) + element(5, struct.pack("<ii", 6, 1)) + element(1, b"")
+    pointer += element(6, struct.pack("<6I", 0xDD000000, 2, 1, 1, 1, 1))
+    names = b"".join(element(1, text) for text in (b"who", b"MCOS", b"string"))
+    savemat(path := tmp_path / "f.mat", {"X": faces[:6].transpose(1, 2, 0)})
+    path.write_bytes(path.read_bytes() + element(14, flags(17) + names + element(14, pointer)))
+    with pytest.raises(fs.FacespaceError, match=r"cellstr\(who\)"):
+        fs.load(path)
 
 
 @pytest.mark.parametrize("stored", [np.uint8, np.int64, np.float32, lambda dark: dark / 255])

@@ -40,6 +40,8 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, data):
     ("name", "data", "cause"),
     [
         ("t.csv", b"name,sex\na.png,f,x\nb.png,m,y\n", "3 columns but 2 headings"),
+        ("t.txt", b"Face ID sex\na.png f\nb.png m\n", "3 words in its header, but 2"),
+        ("t.txt", b"file who\na.png Ada King\nb.png Bo\n", "quotation marks around"),
         ("t.csv", b"Hat,Tall,\na.png,1,0\nb.png,0,1\n", "3 columns but 2 headings"),
         ("t.csv", b"\n,,\n", "empty"),
         ("t.xlsx", b"PK", "as CSV"),
@@ -101,9 +103,11 @@ def test_one_column_from_r_keeps_its_heading(tmp_path, text):
         "file,sex\na.jpg,f,blurred\nb.jpg,m,dark\n",
         "item,sex\na.jpg,f,blurred\nb.jpg,m\nc.jpg,m\n",
         "item,sex\na.jpg,f,\nb.jpg,m,\n",
+        "# file sex\na.jpg f\nb.jpg m\n",
+        "# Attributes\n#\tperson\tsex\tage\nAda King\tf\t30\nBo Li\tm\t41\n",
     ],
 )
-def test_remarks_after_the_last_column_shift_nothing(tmp_path, text):
+def test_remarks_and_comment_marks_shift_nothing(tmp_path, text):
     table = table_in(tmp_path, text)
     assert table.rows[0][table.columns.index("sex")] == "f"
 

@@ -32,3 +32,8 @@ def test_outputs_below_data_are_skipped_unless_they_are_named(tmp_path, cli):
         assert (run.json["labels"], run.json["landmarks"]) == ({"s1": 2, "s2": 2}, 0)
         assert "as facespace wrote them (4)" in run.err
     assert cli("info", photos / "aligned", "--json").json["count"] == 4
+
+
+def test_info_on_a_model_refuses_the_options_for_photos(tmp_path, cli):
+    fs.save(fs.eigenfaces(noise_folder(tmp_path / "d", ["1.png", "2.png"])), tmp_path / "m")
+    assert "leave out --color" in cli("info", tmp_path / "m", "--color").err

@@ -92,6 +92,13 @@ def add_data(
     group.add_argument("--scheduler", metavar="ADDRESS", help="work on this Dask cluster")
 
 
+def reading_options(args: Namespace) -> list[str]:
+    """The options for reading DATA that were given."""
+    names = "labels", "landmarks", "by", "order", "skip_bad", "size", "color", "scheduler"
+    given = [f"--{name.replace('_', '-')}" for name in names if getattr(args, name, None)]
+    return given + ["--align"] * (getattr(args, "align", "auto") != "auto")
+
+
 def add_output(parser: ArgumentParser, metavar: str, help: str) -> None:
     parser.add_argument("-o", "--output", metavar=metavar, required=True, help=help)
     parser.add_argument(

@@ -50,8 +50,12 @@ def find_header(rows: list[list[str]], name: str) -> Header:
     first = _first_row(head)
     if any(map(names_an_image, head[first])):
         return Header(None, first)
-    shifted = _lacks_first_heading(head[first], head[first + 1 :], name)
-    return Header([""] * shifted + head[first], first + 1, shifted)
+    cells, body = head[first], head[first + 1 :]
+    if cells[0] == "#" and _width(cells) == max(map(_width, body), default=0) + 1:
+        # The header is marked as a comment, as numpy.savetxt writes it.
+        cells = cells[1:]
+    shifted = _lacks_first_heading(cells, body, name)
+    return Header([""] * shifted + cells, first + 1, shifted)
 
 
 def _first_row(rows: list[list[str]]) -> int:

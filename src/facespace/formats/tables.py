@@ -14,8 +14,14 @@ from typing import IO
 
 from facespace.arrays import Floats
 from facespace.errors import FacespaceError
-from facespace.formats.headers import HEAD_ROWS, NUMBER, find_header, names_an_image
-from facespace.formats.headers import heading_key as heading_key
+from facespace.formats.headers import (
+    HEAD_ROWS,
+    NUMBER,
+    find_header,
+    heading_key,
+    is_file_heading,
+    names_an_image,
+)
 from facespace.formats.names import StrPath, suffix_of
 from facespace.formats.text import UNREADABLE, open_text
 from facespace.formats.workbooks import check_cells, read_sheets
@@ -123,6 +129,7 @@ def split_rows(text: IO[str], name: str) -> Iterator[list[str]]:
     """The rows that are not empty, split at the separator in use."""
     head = list(islice((line for line in text if line.strip()), HEAD_ROWS))
     hint = _EXCEL_HINT.fullmatch(head[0].replace('"', "")) if head else None
+    separator = hint[1] if hint and hint[1] in "\t;,|" else _separator(head)
     ended = False
 
     def lines() -> Iterator[str]:
@@ -131,7 +138,9 @@ def split_rows(text: IO[str], name: str) -> Iterator[list[str]]:
         ended = True
 
     try:
-        for row in _split(lines(), hint[1] if hint and hint[1] in "\t;,|" else _separator(head)):
+        if separator == " ":
+            _check_words(list(filter(any, _split(head, " "))), name)
+        for row in _split(lines(), separator):
             # Only an open quotation makes the reader look past the last line for a row's end.
             if ended:
                 raise FacespaceError(
@@ -142,6 +151,20 @@ def split_rows(text: IO[str], name: str) -> Iterator[list[str]]:
                 yield row
     except csv.Error as error:
         raise FacespaceError(f"{name} is not a table ({error}). Save it as CSV.") from error
+
+
+def _check_words(rows: list[list[str]], name: str) -> None:
+    """Where spaces separate the cells, a space inside a cell shifts all the cells after it."""
+    header = find_header(rows, name) if rows else None
+    if not header or not header.cells or not any(map(is_file_heading, header.cells[:2])):
+        return
+    longest = max(rows[header.start :], key=len, default=header.cells)
+    if len(longest) != len(header.cells):
+        raise FacespaceError(
+            f"{name} has {len(header.cells)} words in its header, but {len(longest)} in the row "
+            f"{' '.join(longest)[:60]!r}. Put quotation marks around cells that hold a space, or "
+            "save the table as CSV."
+        )
 
 
 def _split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:

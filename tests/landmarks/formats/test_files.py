@@ -90,6 +90,11 @@ def test_lines_are_kept_when_points_move(format):
     assert_allclose(again.points, FIVE.points + 1)
 
 
+def test_a_tem_file_with_a_missing_point_is_written_back_as_plain_text():
+    name, data = written(read("a.tem", "2\nNaN NaN\n1 2\n0\n"), None)
+    assert (name, data) == ("face.txt", b"NaN NaN\n1.0 2.0\n")
+
+
 def test_what_other_programs_need_is_written():
     assert written(Landmarks(FIVE.points), "tem")[1].endswith(b"9.0\t0.0\n0\n")
     assert b'name="02"' in written(Landmarks(np.zeros((11, 2))), "dlib")[1]

@@ -28,6 +28,8 @@ def run(args: Namespace) -> Outcome:
     if path.suffix.lower() in (".facespace", ".yml", ".yaml") or is_container(path):
         if len(args.data) > 1:
             raise FacespaceError(f"{path} is a model. Ask about one model at a time.")
+        if given := options.reading_options(args):
+            raise FacespaceError(f"{path} is a model, so leave out {listing(given)}.")
         return describe(load_model(path))
     faces = options.load_faces(args, only_listing=True)
     counts = Counter(filter(None, faces.labels))

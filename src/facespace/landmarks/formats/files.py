@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import glob
+import logging
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path, PurePath, PureWindowsPath
@@ -23,6 +24,8 @@ from facespace.landmarks.formats.record import (
     MalformedError,
 )
 from facespace.phrases import listing
+
+log = logging.getLogger(__name__)
 
 
 class _Format(NamedTuple):
@@ -95,6 +98,9 @@ def encode_landmarks(
 
     Without `format`, the landmarks are written as they were read.
     """
+    if format is None and landmarks.format == "tem" and np.isnan(landmarks.points).any():
+        log.warning("%s lacks points, which a .tem file cannot say. It gets a .txt.", image_name)
+        format = "txt"
     format = format or landmarks.format
     if format not in FORMATS:
         raise FacespaceError(f"{format!r} is not a landmark format; use {', '.join(FORMATS)}")
@@ -110,7 +116,8 @@ def read_landmarks(
     Parameters
     ----------
     path : str or path
-        A `.txt`, `.dat`, `.csv`, `.pts`, `.ljson`, `.tem`, `.asf`, `.tps` or dlib `.xml` file.
+        A `.txt`, `.dat`, `.csv`, `.pts`, `.ljson`, `.tem`, `.asf`, `.tps`, `.eye` or dlib `.xml`
+        file.
     size : (width, height), optional
         The size of the image. `.asf` and `.tps` files need it, unless the image lies beside them.
     image : str, optional

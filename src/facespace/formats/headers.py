@@ -47,6 +47,9 @@ def names_an_image(cell: str) -> bool:
 def find_header(rows: list[list[str]], name: str) -> Header:
     """The header among the first rows of a table, none of which is empty."""
     head = rows[:HEAD_ROWS]
+    if head[2:] and head[2][0].startswith('{"ImportId"'):
+        # Qualtrics writes the questions' texts and codes below their names.
+        return Header(head[0], 3)
     first = _first_row(head)
     if any(map(names_an_image, head[first])):
         return Header(None, first)

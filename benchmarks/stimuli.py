@@ -1,7 +1,8 @@
 """Stimuli.
 
 Whole commands on the London photos (1350x1350, color, 189 points), from start-up to the last
-file written. Memory is the peak resident size.
+file written. Memory is the peak resident size. The last rows ask whether an appearance model
+gives each face its own neck.
 """
 
 import json
@@ -9,11 +10,15 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+
+import facespace as fs
 from benchmarks.harness import FACESPACE, Row, Usage, data, duration, process
 
 MOST_SECONDS, MOST_MB = 8, 500
 # Threads do not peak at the same moment in every run.
 MOST_GROWTH = 1.15
+FOLDS, EXTREMES, MOST_NECK_ERROR = 5, 10, 0.3
 
 
 def run() -> Iterator[Row]:
@@ -53,6 +58,7 @@ def run() -> Iterator[Row]:
             ),
             "texture.png": ("Average all, with texture", "average", folder, "--texture"),
             "morph": ("Morph in 11 steps", "morph", *photos[:2]),
+            "long": ("Morph in 101 steps", "morph", *photos[:2], "--steps", 101),
             "moved": ("Transform 20 photos", "transform", *photos[:20], *ends),
             "symmetric": ("Symmetrize 20 photos", "symmetrize", *photos[:20]),
         }
@@ -64,6 +70,35 @@ def run() -> Iterator[Row]:
         spread = max(reached) / min(reached) - 1
         result = f"{_used(masked)}, spread {spread:.2%}"
         yield Row("Mask and crop all at equal luminance", result, "", "1%", spread < 0.01)
+    yield from _necks(folder)
+
+
+def _necks(folder: Path) -> Iterator[Row]:
+    """How far a rebuilt face's ratio of neck to cheek brightness is from its photo's."""
+    faces = fs.load(folder, color=True, size=(208, 256))
+    own = np.array(list(map(_neck_and_cheek, faces.images, faces.landmarks)))
+    rebuilt, folds = np.zeros_like(own), np.arange(len(faces)) % FOLDS
+    for fold in range(FOLDS):
+        model = fs.appearance_model(faces[folds != fold])
+        scores = model.project(faces[folds == fold])
+        pairs = model.reconstruct(scores), model.reconstruct_landmarks(scores)
+        rebuilt[folds == fold] = list(map(_neck_and_cheek, *pairs))
+    errors = abs(np.divide(*rebuilt.T) / np.divide(*own.T) - 1)[own[:, 1].argsort()]
+    for name, part in (("darkest", errors[:EXTREMES]), ("palest", errors[-EXTREMES:])):
+        work = f"Neck against cheek, rebuilt: the {EXTREMES} {name} held-out faces"
+        result = f"off by {np.median(part):.0%} (median), {part.max():.0%} at most"
+        yield Row(work, result, "", f"{MOST_NECK_ERROR:.0%}", bool(part.max() < MOST_NECK_ERROR))
+
+
+def _neck_and_cheek(image: np.ndarray, points: np.ndarray) -> list[float]:
+    """Mean levels on the throat and on the cheeks, by WebMorph's points."""
+
+    def level(place: np.ndarray) -> float:
+        x, y = np.rint(place).astype(int).clip(5, np.subtract(image.shape[1::-1], 6))
+        return image[y - 5 : y + 6, x - 5 : x + 6].clip(0, 255).mean()
+
+    throat = 0.75 * points[[183, 184]] + 0.25 * points[129]
+    return [np.mean(list(map(level, part))) for part in (throat, points[[165, 166, 168, 169]])]
 
 
 def _used(usage: Usage) -> str:

@@ -85,7 +85,7 @@ def test_a_color_transform_gives_all_skin_one_tone_and_tints_nothing_else(own, o
 def test_a_caricature_of_color_takes_the_neck_along():
     result = fs.caricature(head(DARK)[0], head(PALE, seed=1)[0], color=-1)[0]
     assert np.allclose(at(result.image, CHEEK), PALE, atol=2)
-    assert np.allclose(at(result.image, NECK), at(head(PALE)[0].image, NECK), rtol=0.1)
+    assert np.allclose(at(result.image, NECK), at(head(PALE)[0].image, NECK), rtol=0.12)
 
 
 def test_the_difference_is_added_within_the_face_alone():

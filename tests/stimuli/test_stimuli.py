@@ -332,3 +332,10 @@ def test_results_pickle_as_their_own_pictures(people, photos):
         assert again.names == results.names and again[1].settings == results[1].settings
         assert np.array_equal(pickle.loads(pickle.dumps(again[1])).image, results[1].image)
         assert people.images[2].tobytes() not in data
+
+
+def test_faces_from_eigenfaces_have_no_landmarks_and_can_be_framed(people, tmp_path):
+    model = fs.eigenfaces(people)
+    saved = fs.reframe(fs.synthesize(model, 2), mirror=True).save(tmp_path)[1]
+    expected = model.reconstruct(model.sample(2))[1].clip(0, 255)[:, ::-1]
+    assert saved.landmarks is None and abs(Image.open(saved.image) - expected).max() < 0.51

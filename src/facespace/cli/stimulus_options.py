@@ -113,6 +113,8 @@ def chosen_amounts(args: Namespace, *, with_color: bool) -> tuple[list[float], l
             "--color-method and --whole-image have no effect, as the color does not change. "
             "Give an amount with --color, or leave them out."
         )
+    if args.align != "procrustes" and not any(shapes):
+        raise FacespaceError("--align has no effect, as the shape does not change. Leave it out.")
     return shapes, colors
 
 

@@ -60,12 +60,16 @@ def reframe(
     >>> fs.reframe(faces, align="pupils", size=(60, 60))[0].size
     (60, 60)
     """
-    opened = as_stimuli(faces)
+    opened = faces if isinstance(faces, Stimuli) and faces else as_stimuli(faces)
+    # Pictures without landmarks, such as those of eigenfaces, need none to be resized or flipped.
+    marked = align is not None or crop is not None or any(len(x.points) for x in opened.recipes)
+    if marked and opened is faces:
+        opened = as_stimuli(faces)
     recipes = opened.recipes
     if not (align is None and crop is None and size is None):
         recipes = _placed(recipes, align, crop, size)
     if mirror:
-        twins = opened.scheme.twins
+        twins = opened.scheme.twins if marked else np.zeros(0, np.intp)
         recipes = [_mirrored(recipe, twins) for recipe in recipes]
     return opened.holding(map(_in_gray, recipes) if gray else recipes)
 

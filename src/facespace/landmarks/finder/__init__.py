@@ -1,0 +1,1 @@
+"""Learn from marked photos to place the same landmarks on new ones."""

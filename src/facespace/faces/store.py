@@ -1,25 +1,34 @@
 """The prepared pixels of a set, decoded once and shared by all its subsets."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from threading import Lock
 from typing import Any
 
 import numpy as np
 
-from facespace.arrays import Array, Floats, Indices, Pixels, Points, read_only
+from facespace.arrays import Array, Floats, Indices, Pixels, Points, evenly_spaced, read_only
 from facespace.errors import FacespaceError
 from facespace.faces.alignment import UNMOVED, MixedSizesError, Prepared, Preparer
 from facespace.faces.preparation import Preparation
 from facespace.formats.stacks import Levels
-from facespace.imaging.similarity import apply
+from facespace.imaging.similarity import apply, invert
 from facespace.landmarks.detection.face_mesh import KEPT
-from facespace.landmarks.scheme import Scheme, mesh_scheme, scheme_of
+from facespace.landmarks.scheme import Scheme, scheme_of
 from facespace.linear.rows import ArrayRows, Rows
 from facespace.memory import allocate
 from facespace.parallel import map_threads
-from facespace.photos.locating import SEARCH_SIDE, NoFaceError, unreduced
+from facespace.photos.locating import (
+    MESH,
+    SEARCH_SIDE,
+    SURVEYED,
+    Finder,
+    NoFaceError,
+    finder_for_faces,
+    from_mesh,
+    unreduced,
+)
 from facespace.photos.photo import Photo, PhotoSet, StackImage
 
 
@@ -32,6 +41,8 @@ class Store:
     rows: Rows
     matrices: Floats
     _searched: set[int] = field(default_factory=set)
+    _placed: "dict[tuple[Finder, int], Points]" = field(default_factory=dict)
+    _chosen: "Finder | None" = None
     _lock: Lock = field(default_factory=Lock)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -44,8 +55,29 @@ class Store:
     def scheme(self) -> Scheme:
         given = [photo.landmarks for photo in self.photos if photo.landmarks]
         if not given:
-            return mesh_scheme()
+            return self.finder.scheme
         return scheme_of(np.array([each.points for each in given]), given[0].lines)
+
+    @cached_property
+    def finder(self) -> Finder:
+        """What finds the landmarks of photos that have none."""
+        if chosen := self._chosen or self.photos[0].finder:
+            return chosen
+        sample = evenly_spaced(len(self.matrices), SURVEYED)
+        meshes = zip(sample.tolist(), self._meshes(sample), strict=True)
+        return finder_for_faces(
+            [
+                (apply(invert(self.matrices[index]), mesh), self.photos[index].size)
+                for index, mesh in meshes
+                if not np.isnan(mesh).any()
+            ]
+        )
+
+    def found_by(self, finder: Finder) -> "Store":
+        """The same faces with another finder. What is found is shared."""
+        other = replace(self, _chosen=finder)
+        other._found = self._found
+        return other
 
     @cached_property
     def _found(self) -> Array:
@@ -56,7 +88,26 @@ class Store:
         self._searched.add(index)
 
     def found_landmarks(self, indices: Indices) -> Points:
-        """The detector's points in the frame, all NaN for a face that it misses."""
+        """The finder's points in the frame, all NaN for a face that the detector misses."""
+        finder, meshes = self.finder, self._meshes(indices)
+        if finder is MESH:
+            return meshes
+
+        def place(index: int) -> Points:
+            matrix, mesh = self.matrices[index], self._found[index]
+            if np.isnan(mesh).any():
+                return np.full((len(finder.scheme), 2), np.nan)
+            found = from_mesh(self.photos[index], finder, apply(invert(matrix), mesh))
+            return apply(matrix, found.points)
+
+        with self._lock:
+            missing = [at for at in set(indices.tolist()) if (finder, at) not in self._placed]
+            placed = map_threads(place, missing, "Finding landmarks" if missing else None)
+            self._placed.update(zip(((finder, at) for at in missing), placed, strict=True))
+        shapes = [self._placed[finder, index] for index in indices.tolist()]
+        return np.reshape(shapes, (len(indices), len(finder.scheme), 2))
+
+    def _meshes(self, indices: Indices) -> Points:
         with self._lock:
             missing = sorted(set(indices.tolist()) - self._searched)
             found = map_threads(self._find, missing, "Finding landmarks" if missing else None)

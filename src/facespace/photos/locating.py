@@ -1,26 +1,55 @@
-"""Where the face is in a photo: from its landmark file, or else found."""
+"""Where the landmarks are in a photo: from its file, or else from the finder that suits it."""
+
+from __future__ import annotations
 
 import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from enum import Enum
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from facespace.arrays import Pixels, Points
+from facespace.arrays import Pixels, Points, Size, evenly_spaced
 from facespace.errors import FacespaceError
+from facespace.imaging.resample import scaled_points
 from facespace.landmarks.detection.face_mesh import KEPT
 from facespace.landmarks.formats.record import Landmarks
-from facespace.photos.photo import Photo
+from facespace.landmarks.scheme import Scheme, mesh_scheme, scheme_of, webmorph_scheme
+from facespace.photos.photo import Photo, PhotoSet
+
+if TYPE_CHECKING:
+    from facespace.landmarks.finder.model import LandmarkModel
 
 log = logging.getLogger(__name__)
 
 # A large photo is searched at about this size, which still shows the mesh network every detail.
 SEARCH_SIDE = 960
+# The default finder is chosen on this many photos, of which this share must suit the head finder.
+SURVEYED = 8
+_SUITED_SHARE = 0.75
+
+
+class MeshFinder(Enum):
+    """The finder that keeps 92 points of the face mesh as they are."""
+
+    mesh = "mesh"
+
+    @property
+    def scheme(self) -> Scheme:
+        return mesh_scheme()
+
+
+MESH = MeshFinder.mesh
+Finder: TypeAlias = "MeshFinder | LandmarkModel"
 
 
 class NoFaceError(FacespaceError):
     """The detector sees no face in a photo that needs one."""
 
     @classmethod
-    def about(cls, photo: Photo) -> "NoFaceError":
+    def about(cls, photo: Photo) -> NoFaceError:
         return cls(
             f"No face was found in {photo.source}. Crop it closer, or give its points with "
             "--landmarks."
@@ -42,12 +71,143 @@ def main_mesh(photo: Photo, pixels: Pixels) -> Points | None:
     return faces[0].points if faces else None
 
 
-def locate(photo: Photo, pixels: Pixels | None = None, scale: float = 1.0) -> Landmarks:
+def locate(
+    photo: Photo, finder: Finder, pixels: Pixels | None = None, scale: float = 1.0
+) -> Landmarks:
     """The photo's given landmarks, or else found ones. `pixels` at `scale` saves decoding it."""
     if photo.landmarks is not None:
         return photo.landmarks
     pixels, scale = photo.read_reduced(SEARCH_SIDE) if pixels is None else (pixels, scale)
+    if finder is not MESH and not finder.needs_face:
+        found = finder.place(pixels, None)
+        return found.moved(unreduced(found.points, scale))
     mesh = main_mesh(photo, pixels)
     if mesh is None:
         raise NoFaceError.about(photo)
-    return Landmarks(unreduced(mesh[KEPT], scale))
+    return from_mesh(photo, finder, unreduced(mesh[KEPT], scale), (pixels, scale))
+
+
+def from_mesh(
+    photo: Photo, finder: Finder, mesh: Points, decoded: tuple[Pixels, float] | None = None
+) -> Landmarks:
+    """The landmarks of the face that has these 92 mesh points in the full-size photo."""
+    if finder is MESH:
+        return Landmarks(mesh)
+    pixels, scale = in_detail(photo, finder.zoom(mesh), decoded)
+    found = finder.place(pixels, scaled_points(mesh, scale))
+    return found.moved(unreduced(found.points, scale))
+
+
+def in_detail(
+    photo: Photo, zoom: float, decoded: tuple[Pixels, float] | None = None
+) -> tuple[Pixels, float]:
+    """The pixels and their scale, which is at least `zoom` if the photo has that much detail."""
+    if decoded is not None and decoded[1] >= min(1.0, zoom):
+        return decoded
+    return photo.read_reduced(int(max(photo.size) * zoom) + 1)
+
+
+def head_finder() -> LandmarkModel:
+    from facespace.landmarks.finder.model import LandmarkModel
+
+    return LandmarkModel.head()
+
+
+def named_finder(name: str | LandmarkModel | None) -> Finder | None:
+    """The finder that a value of --landmarks names, or None if that names files."""
+    if not isinstance(name, str):
+        return name
+    if name in ("head", "mesh"):
+        return MESH if name == "mesh" else head_finder()
+    from facespace.formats.container import is_container, read_container
+
+    path = Path(name).expanduser()
+    if not (is_container(path) or path.suffix.lower() == ".facespace"):
+        return None
+    from facespace.landmarks.finder.model import LandmarkModel
+
+    stored = read_container(path)
+    if stored.kind != "landmarks":
+        raise FacespaceError(
+            f"{path} is not a model that finds landmarks. Give --landmarks one from "
+            "`facespace fit --method landmarks`, or head, mesh or landmark files."
+        )
+    return replace(LandmarkModel.from_stored(stored), name=name)
+
+
+def default_finder(photos: PhotoSet) -> Finder:
+    """The finder that was asked for, or that of the given files' scheme, or one that suits."""
+    if asked := next((photo.finder for photo in photos if photo.finder), None):
+        return asked
+    if marked := [photo for photo in photos if photo.landmarks]:
+        return finder_like(photos.holding(marked))
+
+    def survey(photo: Photo) -> tuple[Points, Size] | None:
+        from facespace.landmarks.detection.search import find_face
+
+        pixels = photo.read_reduced(SEARCH_SIDE // 2)[0]
+        face = find_face(pixels)
+        return face and (face.points[KEPT], (pixels.shape[1], pixels.shape[0]))
+
+    seen = photos.subset(evenly_spaced(len(photos), SURVEYED)).attempt_each(survey)
+    return finder_for_faces([face for face in seen if isinstance(face, tuple)])
+
+
+def finder_for_faces(faces: Sequence[tuple[Points, Size]]) -> Finder:
+    """The head finder for whole, near frontal heads, from their mesh points and image sizes."""
+    from facespace.landmarks.finder.heads import is_whole_and_frontal
+
+    suited = sum(is_whole_and_frontal(mesh, size) for mesh, size in faces)
+    return head_finder() if faces and suited >= _SUITED_SHARE * len(faces) else MESH
+
+
+def bundled_finder(scheme: Scheme) -> Finder | None:
+    """The finder of this scheme, if facespace comes with one."""
+    if scheme is mesh_scheme():
+        return MESH
+    return head_finder() if scheme is webmorph_scheme() else None
+
+
+def finder_like(marked: PhotoSet) -> Finder:
+    """A finder of the scheme of these photos' landmarks: a bundled one, or one learned now."""
+    shapes = np.array([photo.landmarks.points for photo in marked if photo.landmarks])
+    if finder := bundled_finder(scheme_of(shapes)):
+        return finder
+    from facespace.photos.examples import learn_for_now
+
+    return learn_for_now(marked)
+
+
+def with_found_landmarks(photos: PhotoSet) -> PhotoSet:
+    """The photos, with their points found now if those must not wait until they are used.
+
+    That is so where other photos have files, and for a learned model, whose points align them.
+    """
+    finders = {photo.finder for photo in photos if photo.landmarks is None}
+    if not finders or (
+        len(finders) == 1
+        and all(finder is None or finder.name in ("head", "mesh") for finder in finders)
+        and not any(photo.landmarks for photo in photos)
+    ):
+        return photos
+    usual = default_finder(photos) if None in finders else MESH
+
+    def marked(photo: Photo) -> Photo:
+        if photo.landmarks is not None:
+            return photo
+        finder = photo.finder or usual
+        return replace(photo, landmarks=locate(photo, finder), finder=finder)
+
+    kept, result = [], photos.holding([])
+    for outcome, photo in zip(
+        photos.attempt_each(marked, "Finding landmarks"), photos, strict=True
+    ):
+        if isinstance(outcome, NoFaceError):
+            result.leave_out(photo, str(outcome))
+        elif isinstance(outcome, FacespaceError):
+            result.skip(photo, outcome)
+        else:
+            kept.append(outcome)
+    if not kept:
+        raise FacespaceError(result.skipped[-1].reason)
+    return result.holding(kept)

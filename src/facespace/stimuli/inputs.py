@@ -6,17 +6,29 @@ from operator import add
 
 import numpy as np
 
+from facespace.arrays import evenly_spaced
 from facespace.errors import FacespaceError
 from facespace.faces.faceset import FaceSet
 from facespace.faces.inputs import Faces, as_photos
 from facespace.landmarks.formats.record import Landmarks
 from facespace.landmarks.missing import fill_missing
-from facespace.photos.locating import NoFaceError, locate
+from facespace.landmarks.review import name_doubtful
+from facespace.parallel import map_threads
+from facespace.photos.locating import (
+    MESH,
+    Finder,
+    NoFaceError,
+    bundled_finder,
+    default_finder,
+    finder_like,
+    locate,
+)
 from facespace.photos.photo import Photo, PhotoSet
 from facespace.phrases import listing
-from facespace.stimuli.results import Drawn, Recipe, Stimuli, Stimulus
+from facespace.stimuli.results import Drawn, Recipe, Settings, Stimuli, Stimulus
 
 _FEWEST_POINTS = 3
+_MOST_EXAMPLES = 100
 
 
 def as_stimuli(faces: Faces) -> Stimuli:
@@ -35,6 +47,7 @@ def open_stimuli(faces: Faces) -> Stimuli:
 
 def completed(*sets: Stimuli) -> list[Stimuli]:
     """The sets with their missing points filled in, if they all have the same scheme."""
+    sets = _found_alike(sets)
     recipes = [recipe for each in sets for recipe in each.recipes]
     examples = {f"{len(recipe.points)} points": recipe.name for recipe in recipes}
     if len(examples) == 1:
@@ -54,6 +67,29 @@ def completed(*sets: Stimuli) -> list[Stimuli]:
     ]
 
 
+def _found_alike(sets: tuple[Stimuli, ...]) -> tuple[Stimuli, ...]:
+    """Points that the default finder found, found again in the scheme of the other faces."""
+    recipes = [recipe for each in sets for recipe in each.recipes]
+    free = {each for each in recipes if len(each.steps) == 1 and each.steps[0].get("by_default")}
+    fixed = [recipe for recipe in recipes if recipe not in free]
+    counts = {len(recipe.points) for recipe in fixed}
+    if not free or len(counts) > 1 or len({len(recipe.points) for recipe in recipes}) == 1:
+        return sets
+    # Without fixed faces, some heads did not suit the head finder, and the mesh suits all.
+    examples = Stimuli(fixed[index] for index in evenly_spaced(len(fixed), _MOST_EXAMPLES))
+    bundled = bundled_finder(examples.scheme) if fixed else MESH
+    finder = bundled or finder_like(examples.photos)
+
+    def again(recipe: Recipe) -> Recipe:
+        if recipe not in free or len(recipe.points) == len(finder.scheme):
+            return recipe
+        photo = replace(Stimuli([recipe]).photos[0], landmarks=None)
+        step = recipe.steps[0] | {"finder": finder.name}
+        return replace(recipe, landmarks=locate(photo, finder), steps=(step,))
+
+    return tuple(each.holding(map_threads(again, each.recipes)) for each in sets)
+
+
 def _opened(faces: Faces) -> Stimuli:
     match faces:
         case Stimuli():
@@ -70,20 +106,20 @@ def _opened(faces: Faces) -> Stimuli:
 
 def _stored(photos: PhotoSet) -> Stimuli:
     """Photos at their own size and color."""
+    finder = None if all(photo.landmarks for photo in photos) else default_finder(photos)
 
     def recipe(photo: Photo) -> Recipe:
         if photos.skip_bad:
             # A damaged image must drop out before its landmarks count toward anything.
             photo.read_reduced(1)
         photo.check_landmarks()
-        origin = "found" if photo.landmarks is None else "given"
-        step = {"step": "read", "photo": str(photo.source), "landmarks": origin}
-        landmarks = _usable(locate(photo), photo)
+        step = _read_step(photo, finder)
+        landmarks = _usable(locate(photo, photo.finder or finder or MESH), photo)
         row = _row(photo)
         return Recipe(photo.name, landmarks, photo.size, lambda: Drawn(photo.read()), (step,), row)
 
     recipes = [found for _, found in photos.read_each(recipe, "Reading landmarks")]
-    return Stimuli(recipes, photos.files, photos.skipped)
+    return _reviewed(recipes, photos)
 
 
 def _prepared(faces: FaceSet) -> Stimuli:
@@ -92,13 +128,10 @@ def _prepared(faces: FaceSet) -> Stimuli:
 
     def recipe(index: int, photo: Photo) -> Recipe:
         points = faces.landmarks[index]
-        landmarks = _usable(replace(photo.landmarks or Landmarks(points), points=points), photo)
-        step = {
-            "step": "read",
-            "photo": str(photo.source),
-            "landmarks": "given" if faces.has_given_landmarks else "found",
-            "preparation": str(faces.preparation),
-        }
+        lines = faces.scheme.lines
+        like = photo.landmarks or Landmarks(points, "tem" if lines else "txt", lines)
+        landmarks = _usable(like.moved(points), photo)
+        step = _read_step(photo, faces.finder) | {"preparation": str(faces.preparation)}
         size, row = faces.preparation.size, _row(photo)
         return Recipe(
             photo.name, landmarks, size, lambda: Drawn(faces[index].images[0]), (step,), row
@@ -110,7 +143,21 @@ def _prepared(faces: FaceSet) -> Stimuli:
             photos.leave_out(photo, str(NoFaceError.about(photo)))
         else:
             recipes.append(recipe(index, photo))
+    return _reviewed(recipes, photos)
+
+
+def _reviewed(recipes: list[Recipe], photos: PhotoSet) -> Stimuli:
+    if len({len(recipe.points) for recipe in recipes}) == 1:
+        shapes = np.array([recipe.points for recipe in recipes])
+        name_doubtful([recipe.name for recipe in recipes], shapes)
     return Stimuli(recipes, photos.files, photos.skipped)
+
+
+def _read_step(photo: Photo, usual: "Finder | None") -> Settings:
+    step: Settings = {"step": "read", "photo": str(photo.source), "landmarks": "given"}
+    if finder := photo.finder or (None if photo.landmarks else usual):
+        step |= {"landmarks": "found", "finder": finder.name, "by_default": not photo.finder}
+    return step
 
 
 def _row(photo: Photo) -> dict[str, str]:

@@ -1,0 +1,127 @@
+"""Learn to find the landmarks of any scheme from marked photos."""
+
+from __future__ import annotations
+
+import logging
+from dataclasses import replace
+
+import numpy as np
+
+from facespace.arrays import Points, evenly_spaced
+from facespace.errors import FacespaceError
+from facespace.faces.inputs import Faces, as_photos
+from facespace.faces.splits import fold_indices
+from facespace.landmarks.finder.learning import FEWEST_EXAMPLES, learn_finder, point_errors
+from facespace.landmarks.finder.model import LandmarkModel
+from facespace.landmarks.review import name_doubtful
+from facespace.photos.examples import FEWEST_POINTS, examples_of
+from facespace.photos.locating import NoFaceError, locate
+from facespace.photos.photo import Photo, PhotoSet
+from facespace.phrases import counted, listing
+
+log = logging.getLogger(__name__)
+
+# Each is held in memory, and a linear model gains next to nothing from more.
+_MOST_PHOTOS = 3000
+
+
+def landmark_model(photos: Faces, *, split: str | None = None, seed: int = 0) -> LandmarkModel:
+    """Learn from marked photos to place the same landmarks on new ones.
+
+    On faces it starts from the face mesh. On other things that are photographed alike, such as
+    wings, it starts from the mean shape, which it looks for at the sizes and angles of the photos.
+
+    Parameters
+    ----------
+    photos : faces
+        20 or more photos with landmarks: a path, a list of paths, a `PhotoSet`, a `FaceSet` or
+        stimuli. Points may be missing.
+    split : str, optional
+        Learn from the training part of "first:N", "last:N", "random:N" or "column:NAME", and
+        measure the error on the test part. By default it learns from all the photos, and measures
+        the error by four-fold cross-validation.
+    seed : int
+        For a random split, and for the places that are sampled around each point.
+
+    Returns
+    -------
+    LandmarkModel
+        Give it, or its file, as `landmarks` to `open_photos` or `load`.
+
+    Examples
+    --------
+    >>> faces = fs.sample()[0:200:10]
+    >>> marked = fs.FaceSet.from_arrays(faces.images, landmarks=faces.landmarks[:, :12])
+    >>> model = fs.landmark_model(marked)
+    >>> model.find(fs.sample().images[300]).points.shape
+    (12, 2)
+    """
+    train, test = _marked(as_photos(photos)), None
+    if split:
+        train, test = _parts(train, split, seed)
+    if len(train) > _MOST_PHOTOS:
+        log.info("Learning from %d of the %d photos, evenly spaced.", _MOST_PHOTOS, len(train))
+        train = train.subset(evenly_spaced(len(train), _MOST_PHOTOS))
+    _require_enough(len(train))
+    examples = examples_of(train)
+    _require_enough(len(examples))
+    assert train[0].landmarks is not None
+    name_doubtful([each.name for each in examples], np.array([each.points for each in examples]))
+    model = learn_finder(examples, train[0].landmarks, seed)
+    return model if test is None else _tested(model, test)
+
+
+def _marked(photos: PhotoSet) -> PhotoSet:
+    for photo in photos:
+        if photo.landmarks is None or photo.finder:
+            raise FacespaceError(
+                f"A finder learns from landmark files, and none was read for {photo.source}. Put "
+                "the files beside the photos, or give their folder with --landmarks."
+            )
+    counts = {len(photo.landmarks.points) for photo in photos if photo.landmarks}
+    if len(counts) > 1 or min(counts, default=FEWEST_POINTS) < FEWEST_POINTS:
+        raise FacespaceError(
+            f"The photos have {listing(sorted(counts))} landmarks. Give them all the same ones, "
+            f"at least {FEWEST_POINTS}."
+        )
+    return photos
+
+
+def _require_enough(count: int) -> None:
+    if count < FEWEST_EXAMPLES:
+        raise FacespaceError(
+            f"A finder needs {FEWEST_EXAMPLES} or more marked photos to learn from, and has "
+            f"{count}. Mark more."
+        )
+
+
+def _parts(photos: PhotoSet, split: str, seed: int) -> tuple[PhotoSet, PhotoSet]:
+    labels, people = [photo.label for photo in photos], [photo.person for photo in photos]
+    folds = fold_indices(split, labels, people if any(people) else None, photos.column, seed)
+    if len(folds) > 1:
+        raise FacespaceError(
+            f"The split {split} has {len(folds)} test parts, and one is needed here. Use first:N, "
+            "last:N, random:N or column:NAME, or leave --split out to cross-validate."
+        )
+    return photos.subset(folds[0][0]), photos.subset(folds[0][1])
+
+
+def _tested(model: LandmarkModel, test: PhotoSet) -> LandmarkModel:
+    def miss(photo: Photo) -> Points | None:
+        assert photo.landmarks is not None
+        photo.check_landmarks()
+        try:
+            return locate(replace(photo, landmarks=None), model).points - photo.landmarks.points
+        except NoFaceError:
+            return None
+
+    misses = list(test.read_each(miss, "Testing"))
+    if faceless := [photo.name for photo, each in misses if each is None]:
+        log.warning("Not tested, because no face was found: %s.", listing(faceless))
+    found = np.array([each for _, each in misses if each is not None])
+    if not np.isfinite(found).any():
+        raise FacespaceError(
+            f"None of the {counted(len(test), 'test photo')} has both a face and marked points. "
+            "Choose another split, or leave --split out to cross-validate."
+        )
+    return replace(model, errors=point_errors(found), tested=len(found))

@@ -1,0 +1,119 @@
+"""Marked photos as the examples that a finder learns from."""
+
+import logging
+from dataclasses import replace
+
+import numpy as np
+
+from facespace.arrays import Points, evenly_spaced
+from facespace.errors import FacespaceError
+from facespace.imaging.resample import scaled_points
+from facespace.landmarks.detection.face_mesh import KEPT
+from facespace.landmarks.detection.search import find_faces
+from facespace.landmarks.finder.features import SHAPE_SIDE
+from facespace.landmarks.finder.learning import FEWEST_EXAMPLES, Example, learn_finder
+from facespace.landmarks.finder.model import LandmarkModel
+from facespace.landmarks.formats.record import Landmarks
+from facespace.photos.locating import SEARCH_SIDE, NoFaceError
+from facespace.photos.photo import Photo, PhotoSet
+from facespace.phrases import counted, listing
+
+log = logging.getLogger(__name__)
+
+# Memory and time grow with the square of this. The whole face mesh has 478 points.
+MOST_POINTS = 1000
+FEWEST_POINTS = 3
+# With faces in this share of the photos, the finder starts from the face mesh.
+_FACE_SHARE = 0.8
+_SURVEYED = 10
+_MOST_FOR_NOW = 100
+
+
+def examples_of(photos: PhotoSet) -> list[Example]:
+    """The photos that have enough points. Either all of the examples have a face mesh, or none."""
+    marked = photos.holding(photo for photo in photos if _is_marked(photo))
+    if len(marked) < len(photos):
+        unmarked = (photo.name for photo in photos if not _is_marked(photo))
+        log.warning("Not learned from, because most points are missing: %s.", listing(unmarked))
+    if marked and (count := len(_landmarks(marked[0]).points)) > MOST_POINTS:
+        raise FacespaceError(
+            f"The photos have {count:,} landmarks each, and a finder learns at most "
+            f"{MOST_POINTS:,}. Give fewer."
+        )
+    # Searching a photo that has no face takes long, so a few decide whether to try.
+    sample = marked.subset(evenly_spaced(len(marked), _SURVEYED))
+    seen = dict(zip(sample, sample.attempt_each(_example), strict=True))
+    with_faces = sum(getattr(each, "mesh", None) is not None for each in seen.values())
+
+    def example(photo: Photo) -> Example:
+        if isinstance(known := seen.get(photo), Example):
+            return known
+        return _example(photo, seek_face=2 * with_faces >= len(seen))
+
+    people: dict[object, int] = {}
+    examples = [
+        replace(each, group=people.setdefault(photo.person or photo, len(people)))
+        for photo, each in marked.read_each(example, "Reading photos")
+    ]
+    photos.skipped = marked.skipped
+    if len(people) < 8:
+        examples = [replace(each, group=number) for number, each in enumerate(examples)]
+    faceless = [each.name for each in examples if each.mesh is None]
+    if len(faceless) > (1 - _FACE_SHARE) * len(examples):
+        return [replace(each, mesh=None) for each in examples]
+    if faceless:
+        log.warning("Not learned from, because no face was found: %s.", listing(faceless))
+    return [each for each in examples if each.mesh is not None]
+
+
+def learn_for_now(marked: PhotoSet) -> LandmarkModel:
+    """A finder for photos that have no landmarks, from those that they are used with."""
+    examples = examples_of(marked.subset(evenly_spaced(len(marked), _MOST_FOR_NOW)))
+    if len(examples) < FEWEST_EXAMPLES and not (examples and examples[0].mesh is not None):
+        raise NoFaceError(
+            f"Some photos have no landmarks, and those of {marked[0].source} cannot be found in "
+            f"them: that takes a face, or {FEWEST_EXAMPLES} marked photos. Give each photo a "
+            "landmark file."
+        )
+    finder = learn_finder(examples, _landmarks(marked[0]))
+    source = counted(len(examples), "marked photo") if len(examples) > 1 else examples[0].name
+    how = "learned" if finder.cascade.steps else "only estimated"
+    log.warning(
+        "Where photos have no landmarks, the %s are %s from %s. To keep a finder and see its "
+        "error, give %d or more marked photos to `facespace fit --method landmarks`.",
+        *(finder.scheme, how, source, FEWEST_EXAMPLES),
+    )
+    return replace(finder, name=f"{how} from {source}")
+
+
+def _landmarks(photo: Photo) -> Landmarks:
+    assert photo.landmarks is not None
+    return photo.landmarks
+
+
+def _is_marked(photo: Photo) -> bool:
+    points = _landmarks(photo).points
+    present = np.unique(points[~np.isnan(points[:, 0])], axis=0)
+    return len(present) >= max(FEWEST_POINTS, len(points) / 4)
+
+
+def _example(photo: Photo, seek_face: bool = True) -> Example:
+    photo.check_landmarks()
+    points = _landmarks(photo).points
+    extent = (np.nanmax(points, axis=0) - np.nanmin(points, axis=0)).max()
+    longest = max(int(max(photo.size) * SHAPE_SIDE / extent) + 1, SEARCH_SIDE // 2)
+    pixels, scale = photo.read_reduced(longest)
+    points = scaled_points(points, scale)
+    mesh = None
+    for small in (False, True) if seek_face else ():
+        meshes = [face.points[KEPT] for face in find_faces(pixels, small=small)]
+        mesh = next((mesh for mesh in meshes if _belongs(mesh, points)), None)
+        if mesh is not None or not meshes:
+            break
+    return Example(photo.name, lambda: photo.read_reduced(longest)[0], points, mesh, 0, scale)
+
+
+def _belongs(mesh: Points, points: Points) -> bool:
+    """Whether the marked points are on this face, and not on another of the photo."""
+    offset = np.nanmean(points, axis=0) - mesh.mean(axis=0)
+    return bool((abs(offset) < 0.6 * np.ptp(mesh, axis=0)).all())

@@ -12,7 +12,7 @@ from facespace.arrays import Array, Floats, Indices, Pixels, Points, evenly_spac
 from facespace.errors import FacespaceError
 from facespace.faces.alignment import UNMOVED, MixedSizesError, Prepared, Preparer
 from facespace.faces.preparation import Preparation
-from facespace.formats.stacks import Levels
+from facespace.formats.levels import Levels
 from facespace.imaging.similarity import apply, invert
 from facespace.landmarks.detection.face_mesh import KEPT
 from facespace.landmarks.scheme import Scheme, scheme_of
@@ -82,6 +82,16 @@ class Store:
     @cached_property
     def _found(self) -> Array:
         return allocate((len(self.matrices), len(KEPT), 2), np.float32)
+
+    def only(self, indices: Indices, photos: PhotoSet) -> "Store":
+        """A store, still without pixels, that knows of these faces and no others."""
+        own = Store(photos, self.preparation, ArrayRows(np.empty((0, 0))), self.matrices[indices])
+        own._chosen = vars(self).get("finder", self._chosen)
+        for place, index in enumerate(indices.tolist()):
+            if index in self._searched:
+                own._found[place] = self._found[index]
+                own._searched.add(place)
+        return own
 
     def keep_mesh(self, index: int, mesh: Points | None) -> None:
         self._found[index] = np.nan if mesh is None else mesh[KEPT]
@@ -207,7 +217,7 @@ def _ready_array(photos: Iterable[Photo], preparer: Preparer) -> Pixels | None:
         and images.shape == (len(slots), *frame.shape)
         and images.dtype in (np.uint8, np.float32)
         and images.flags.c_contiguous
-        and stack.levels == Levels()
+        and (not (found := stack.value_range) or found.levels_for_model(frame.levels) == Levels())
         and slots == [StackImage(stack, position) for position in range(len(slots))]
     )
     return np.asarray(images) if ready else None

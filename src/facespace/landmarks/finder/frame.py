@@ -9,7 +9,7 @@ _MARGIN = 0.11
 
 
 def frame_for(mean: Points) -> tuple[Floats, Size]:
-    """The (2, 3) transform that puts a mean shape in the middle of a frame, and the frame's size."""
+    """The transform that puts a mean shape in the middle of a frame, and the frame's size."""
     low, high = mean.min(axis=0), mean.max(axis=0)
     zoom = SHAPE_SIDE / (high - low).max()
     size = 8 * np.ceil((zoom * (high - low) + 2 * _MARGIN * SHAPE_SIDE) / 8)

@@ -25,7 +25,7 @@ class MeshStart:
     weights: Floats
 
     def guess(self, mesh: Points, mean: Points) -> tuple[Floats, Points]:
-        """The transform from a photo with these 92 mesh points to the frame, and the guess there."""
+        """From a photo's 92 mesh points: its transform to the frame, and the guess there."""
         matrix = fit_similarity(mesh, self.mean_mesh)
         changes = apply(matrix, mesh) - self.mean_mesh
         return matrix, mean + (changes.ravel() @ self.weights).reshape(-1, 2)

@@ -1,5 +1,7 @@
 """Draw landmarks and meshes."""
 
+from collections.abc import Iterable, Sequence
+
 import numpy as np
 
 from facespace.arrays import Pixels, Points, to_uint8
@@ -8,6 +10,8 @@ from facespace.imaging.resample import scaled_points, scaled_size
 
 _GREEN = (0, 255, 90)
 _BLUE = (0, 70, 140)
+_RED = (255, 30, 30)
+_YELLOW = (255, 220, 0)
 _ORANGE = (230, 120, 20)
 _LIGHT_GRAY = (205, 205, 205)
 _FRACTION_BITS = 4
@@ -28,6 +32,42 @@ def draw_points(
     unit = 1 << _FRACTION_BITS
     for x, y in np.rint(points[in_view] * unit).astype(int).tolist():
         cv2.circle(canvas, (x, y), round(radius * unit), color, -1, cv2.LINE_AA, _FRACTION_BITS)
+    return canvas
+
+
+def draw_lines(
+    image: Pixels, points: Points, lines: Iterable[tuple[bool, Sequence[int]]]
+) -> Pixels:
+    """An RGB uint8 copy with each (closed, point numbers) line drawn through its present points."""
+    import cv2
+
+    canvas = as_rgb(to_uint8(image)).copy()
+    for closed, numbers in lines:
+        corners = points[list(numbers)]
+        fixed = np.rint(corners[~np.isnan(corners[:, 0])] * (1 << _FRACTION_BITS)).astype(np.int32)
+        cv2.polylines(canvas, [fixed], closed, _YELLOW, 1, cv2.LINE_AA, _FRACTION_BITS)
+    return canvas
+
+
+def circle_points(image: Pixels, points: Points, numbers: Iterable[int]) -> Pixels:
+    """An RGB uint8 copy with a red ring around each of these points, and its number beside it."""
+    import cv2
+
+    canvas = as_rgb(to_uint8(image)).copy()
+    zoom = max(canvas.shape[:2]) / 600
+    radius, width = round(4 + 7 * zoom), round(1 + zoom)
+    for number in numbers:
+        x, y = np.rint(np.clip(points[number], 0, canvas.shape[1::-1])).astype(int).tolist()
+        cv2.circle(canvas, (x, y), radius, _RED, width, cv2.LINE_AA)
+        corner, font, size = (
+            (x + radius + 2, y - radius),
+            cv2.FONT_HERSHEY_SIMPLEX,
+            0.3 + 0.3 * zoom,
+        )
+        (across, up), _ = cv2.getTextSize(str(number), font, size, 1)
+        box = (corner[0] - 1, corner[1] - up - 2, across + 3, up + 6)
+        cv2.rectangle(canvas, box, _RED, -1)
+        cv2.putText(canvas, str(number), corner, font, size, (255, 255, 255), 1, cv2.LINE_AA)
     return canvas
 
 

@@ -5,8 +5,9 @@ farther from its expected place than that point is in other shapes, and far enou
 """
 
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, repeat
 
 import numpy as np
 
@@ -28,6 +29,7 @@ _FOLDS = 5
 _DEVIATIONS = 4.0
 _LEAST_DISTANCE = 0.11
 _MOST_NAMED = 6
+LEAST_AGREEMENT = 0.5
 
 
 @dataclass(frozen=True)
@@ -66,9 +68,19 @@ def review_shapes(shapes: Points) -> list[Doubt]:
     return doubts
 
 
-def name_doubtful(names: Sequence[str], shapes: Points) -> None:
+def with_agreement(doubt: Doubt, agreement: float) -> Doubt:
+    """The doubt about a shape, given also how well it suits its picture, where 1 is usual."""
+    score = (1 - agreement) / (1 - LEAST_AGREEMENT)
+    if score < 1:
+        return replace(doubt, score=max(doubt.score, score))
+    reason = "The picture does not show at these points what it shows there in other photos."
+    return Doubt(doubt.score + 2 * score, f"{reason} {doubt.reason}".strip(), doubt.points)
+
+
+def name_doubtful(names: Sequence[str], shapes: Points, agreements: Iterable[float] = ()) -> None:
     """Warn of the doubtful ones among (n, p, 2) shapes, the worst first."""
-    ranked = sorted(zip(review_shapes(shapes), names, strict=True), key=lambda x: -x[0].score)
+    doubts = map(with_agreement, review_shapes(shapes), chain(agreements, repeat(1.0)))
+    ranked = sorted(zip(doubts, names, strict=True), key=lambda pair: -pair[0].score)
     if doubtful := [(name, doubt) for doubt, name in ranked if doubt.doubtful]:
         log.warning(
             "The landmarks of %s look doubtful: %s. See them with `facespace landmarks`.",

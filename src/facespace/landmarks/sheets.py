@@ -1,5 +1,6 @@
-"""Contact sheets on which a misplaced landmark shows."""
+"""Sheets of pictures on which a misplaced landmark shows."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -7,51 +8,62 @@ import numpy as np
 from facespace.arrays import Pixels, Points, to_uint8
 from facespace.formats.images import encode_png
 from facespace.formats.outputs import Outputs
-from facespace.imaging.drawing import as_rgb, draw_points
+from facespace.imaging.drawing import as_rgb, circle_points, draw_lines, draw_points
 from facespace.imaging.montage import montage
 from facespace.imaging.resample import scaled_points, warp_affine
+from facespace.landmarks.formats.record import Landmarks
 
-_SIDE = 220
+SMALL_SIDE, LARGE_SIDE = 220, 640
+_ROOM = 1.2
+_SHEET_WIDTH, _SHEET_HEIGHT = 1950, 1350
 _LETTERS = 30
-_COLUMNS = 8
-_PER_SHEET = 48
 
 
-def marked_thumbnail(pixels: Pixels, scale: float, points: Points | None) -> Pixels:
-    """A square around the points, with them drawn on. `pixels` is the photo at `scale`."""
+def marked_picture(
+    pixels: Pixels, scale: float, landmarks: Landmarks | None, side: int, ringed: Sequence[int] = ()
+) -> Pixels:
+    """A square around the landmarks, with them drawn on. `pixels` is the photo at `scale`."""
+    points = np.empty((0, 2)) if landmarks is None else scaled_points(landmarks.points, scale)
     spanning: Points = np.array([(0, 0), pixels.shape[1::-1]]) - 0.5
-    if points is not None and np.isfinite(points).any():
-        spanning = points = scaled_points(points, scale)
+    if np.isfinite(points).any():
+        spanning = points
     low, high = np.nanmin(spanning, axis=0), np.nanmax(spanning, axis=0)
-    zoom = _SIDE / max(1.3 * (high - low).max(), 16)
-    shift = (_SIDE - 1 - zoom * (low + high)) / 2
+    zoom = side / max(_ROOM * (high - low).max(), 16)
+    shift = (side - 1 - zoom * (low + high)) / 2
     matrix = np.column_stack([zoom * np.eye(2), shift])
-    square = to_uint8(warp_affine(pixels, matrix, (_SIDE, _SIDE)))
-    return as_rgb(square) if points is None else draw_points(square, points * zoom + shift)
+    square = as_rgb(to_uint8(warp_affine(pixels, matrix, (side, side))))
+    if landmarks is None:
+        return square
+    points = points * zoom + shift
+    drawn = draw_points(draw_lines(square, points, landmarks.lines), points, radius=side / 320)
+    return circle_points(drawn, points, ringed)
 
 
-class ContactSheets:
-    """Writes thumbnails a sheet at a time, in a folder that is never read as faces."""
+class Sheets:
+    """Writes square pictures a sheet at a time, in a folder that is never read as faces."""
 
-    def __init__(self, outputs: Outputs) -> None:
+    def __init__(self, outputs: Outputs, title: str, side: int) -> None:
         self._outputs = outputs
-        self._thumbnails: list[Pixels] = []
+        self._title = title
+        self._columns, self._rows = _SHEET_WIDTH // side, _SHEET_HEIGHT // side
+        self._pictures: list[Pixels] = []
         self._captions: list[str] = []
         self._pages: list[Path] = []
+        outputs.retire(f"_sheets/{title}-*.png")
 
-    def add(self, thumbnail: Pixels, caption: str) -> None:
-        self._thumbnails.append(thumbnail)
+    def add(self, picture: Pixels, name: str, remark: str = "") -> None:
+        self._pictures.append(picture)
         # Names differ at their ends.
-        self._captions.append(caption if len(caption) <= _LETTERS else f"...{caption[-_LETTERS:]}")
-        if len(self._captions) == _PER_SHEET:
+        name = name if len(name) <= _LETTERS else f"...{name[-_LETTERS:]}"
+        self._captions.append(f"{name}: {remark}" if remark else name)
+        if len(self._captions) == self._columns * self._rows:
             self.finish()
 
     def finish(self) -> list[Path]:
         """Write what is waiting, and return every sheet so far."""
         if self._captions:
-            columns = min(_COLUMNS, len(self._captions))
-            sheet = montage(self._thumbnails, columns=columns, captions=self._captions)
-            name = f"_sheets/contact-sheet-{len(self._pages) + 1}.png"
+            sheet = montage(self._pictures, columns=self._columns, captions=self._captions)
+            name = f"_sheets/{self._title}-{len(self._pages) + 1}.png"
             self._pages.append(self._outputs.write(name, encode_png(sheet)))
-            self._thumbnails, self._captions = [], []
+            self._pictures, self._captions = [], []
         return self._pages

@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 
 # A large photo is searched at about this size, which still shows the mesh network every detail.
 SEARCH_SIDE = 960
+NO_FACE = "No face was found"
 # The default finder is chosen on this many photos, of which this share must suit the head finder.
 SURVEYED = 8
 _SUITED_SHARE = 0.75
@@ -51,8 +52,7 @@ class NoFaceError(FacespaceError):
     @classmethod
     def about(cls, photo: Photo) -> NoFaceError:
         return cls(
-            f"No face was found in {photo.source}. Crop it closer, or give its points with "
-            "--landmarks."
+            f"{NO_FACE} in {photo.source}. Crop it closer, or give its points with --landmarks."
         )
 
 
@@ -147,7 +147,7 @@ def default_finder(photos: PhotoSet) -> Finder:
 
         pixels = photo.read_reduced(SEARCH_SIDE // 2)[0]
         face = find_face(pixels)
-        return face and (face.points[KEPT], (pixels.shape[1], pixels.shape[0]))
+        return (face.points[KEPT], (pixels.shape[1], pixels.shape[0])) if face else None
 
     seen = photos.subset(evenly_spaced(len(photos), SURVEYED)).attempt_each(survey)
     return finder_for_faces([face for face in seen if isinstance(face, tuple)])

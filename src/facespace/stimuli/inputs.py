@@ -149,7 +149,8 @@ def _prepared(faces: FaceSet) -> Stimuli:
 def _reviewed(recipes: list[Recipe], photos: PhotoSet) -> Stimuli:
     if len({len(recipe.points) for recipe in recipes}) == 1:
         shapes = np.array([recipe.points for recipe in recipes])
-        name_doubtful([recipe.name for recipe in recipes], shapes)
+        agreements = (getattr(recipe.landmarks, "agreement", 1.0) for recipe in recipes)
+        name_doubtful([recipe.name for recipe in recipes], shapes, agreements)
     return Stimuli(recipes, photos.files, photos.skipped)
 
 
@@ -157,6 +158,8 @@ def _read_step(photo: Photo, usual: "Finder | None") -> Settings:
     step: Settings = {"step": "read", "photo": str(photo.source), "landmarks": "given"}
     if finder := photo.finder or (None if photo.landmarks else usual):
         step |= {"landmarks": "found", "finder": finder.name, "by_default": not photo.finder}
+    if profile := photo.color_profile:
+        step["color_profile"] = profile
     return step
 
 

@@ -1,10 +1,13 @@
-"""Find the landmarks of each photo, or convert its landmark file, and draw them for checking.
+"""Find the landmarks of each photo, or convert its landmark file, and name the doubtful ones.
 
-The files mirror the photos' names under DIR. The contact sheets are in DIR/_sheets.
+The files mirror the photos' names under DIR. The sheets in DIR/_sheets show the worst first.
 """
 
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from pathlib import PurePosixPath
+
+import numpy as np
 
 from facespace.arrays import Pixels
 from facespace.cli import options
@@ -12,15 +15,22 @@ from facespace.cli.outcome import Outcome
 from facespace.errors import FacespaceError
 from facespace.formats.outputs import Outputs, mirrored
 from facespace.landmarks.formats.files import FORMATS, encode_landmarks
-from facespace.landmarks.sheets import ContactSheets, marked_thumbnail
-from facespace.photos.locating import SEARCH_SIDE, NoFaceError, locate
-from facespace.photos.photo import Photo
+from facespace.landmarks.review import FEWEST_SHAPES, Doubt
+from facespace.landmarks.scheme import scheme_of, webmorph_scheme
+from facespace.landmarks.sheets import LARGE_SIDE, SMALL_SIDE, Sheets, marked_picture
+from facespace.photos.locating import NO_FACE, NoFaceError, default_finder, in_detail, locate
+from facespace.photos.photo import Photo, PhotoSet
+from facespace.photos.review import review_photos
 from facespace.phrases import counted, listing
 
 EXAMPLE = """
 facespace landmarks photos/ -o points
 facespace landmarks photos/ --landmarks points --format tem -o for-webmorph
+facespace landmarks wings/ --landmarks wings.facespace -o points
 """
+
+_MOST_ENLARGED = 60
+_MOST_LISTED = 10
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -33,43 +43,101 @@ def configure(parser: ArgumentParser) -> None:
         "--format",
         type=lambda text: text.lower().removeprefix(".").replace("xml", "dlib"),
         choices=FORMATS,
-        help="default: that of the given files, else txt",
+        help="default: that of the given files, else tem for heads and txt for the mesh",
     )
 
 
 def run(args: Namespace) -> Outcome:
-    photos = options.open_data(args)
-
-    def mark(photo: Photo) -> tuple[tuple[str, bytes] | None, Pixels]:
-        pixels, scale = photo.read_reduced(SEARCH_SIDE)
-        try:
-            landmarks = locate(photo, pixels, scale)
-        except NoFaceError:
-            return None, marked_thumbnail(pixels, scale, None)
-        image_name = PurePosixPath(photo.name).name
-        file = encode_landmarks(landmarks, image_name, photo.size, args.format)
-        return file, marked_thumbnail(pixels, scale, landmarks.points)
-
-    count, faceless = 0, []
-    with Outputs(args.output, overwrite=args.overwrite, inputs=photos.files) as outputs:
-        sheets = ContactSheets(outputs)
-        for photo, (file, thumbnail) in photos.read_each(mark, "Marking faces"):
-            sheets.add(thumbnail, photo.name if file else f"{photo.name}: no face")
-            if file is None:
-                faceless.append(photo.name)
-            else:
-                outputs.write(mirrored(photo.name, file[0]), file[1], protected=True)
-                count += 1
-        if not count:
-            raise FacespaceError(
-                f"No face was found in {listing(faceless or [photos.origin])}. Crop closer to the "
-                "faces, or mark them in another program and give --landmarks."
-            )
-        pages = [str(page) for page in sheets.finish()]
-    text = (
-        f"Wrote {counted(count, 'landmark file')} to {args.output}. Check them in {listing(pages)}."
-    )
+    photos = _located(options.open_data(args))
+    marked = photos.holding(photo for photo in photos if photo.landmarks)
+    faceless = [photo.name for photo in photos if not photo.landmarks]
+    faceless += [name for name, reason in photos.skipped if reason.startswith(NO_FACE)]
+    if not marked:
+        raise FacespaceError(
+            f"No face was found in {listing(faceless or [photos.origin])}. Crop closer to the "
+            "faces, or mark them in another program and give --landmarks."
+        )
+    doubts = dict(zip(marked, review_photos(marked), strict=True))
+    written, sheets = _write(photos, doubts, args)
+    doubtful = [(photo.name, doubts[photo]) for photo in written if doubts[photo].doubtful]
+    scheme = scheme_of(np.array([photo.landmarks.points for photo in marked if photo.landmarks]))
+    lines = [
+        f"Wrote {counted(len(written), 'landmark file')} of {scheme} to {args.output}. "
+        f"Check them in {listing(sheets)}."
+    ]
+    if doubtful:
+        lines.append(f"Doubtful ({len(doubtful)}), the worst first, counting points from 0:")
+        lines += [f"  {name}: {doubt.reason}" for name, doubt in doubtful[:_MOST_LISTED]]
+        lines += ["  The sheets and --json have the rest."] * (len(doubtful) > _MOST_LISTED)
+    elif len(marked) >= FEWEST_SHAPES or scheme is webmorph_scheme():
+        lines.append("None looks doubtful.")
+    else:
+        lines.append(f"With {FEWEST_SHAPES} photos or more, the doubtful ones would be named.")
     if faceless:
-        text += f"\nNo face was found in {listing(faceless, 50)}."
-    data = {"output": args.output, "count": count, "sheets": pages, "no_face": faceless}
-    return Outcome(text, {**data, "skipped": [name for name, _ in photos.skipped]})
+        lines.append(f"No face was found in {listing(faceless, 50)}.")
+    data = {
+        "output": args.output,
+        "count": len(written),
+        "scheme": str(scheme),
+        "sheets": sheets,
+        "doubtful": [
+            {"file": name, "reason": doubt.reason, "points": doubt.points, "score": doubt.score}
+            for name, doubt in doubtful
+        ],
+        "no_face": faceless,
+        "skipped": [name for name, _ in photos.skipped if name not in faceless],
+    }
+    return Outcome("\n".join(lines), data)
+
+
+def _located(photos: PhotoSet) -> PhotoSet:
+    """The photos with their landmarks, but for those in which no face is found."""
+    if all(photo.landmarks for photo in photos):
+        return photos
+    finder = default_finder(photos)
+
+    def located(photo: Photo) -> Photo:
+        try:
+            return replace(photo, landmarks=locate(photo, finder), finder=finder)
+        except NoFaceError:
+            return photo
+
+    return photos.holding([each for _, each in photos.read_each(located, "Finding landmarks")])
+
+
+def _write(
+    photos: PhotoSet, doubts: dict[Photo, Doubt], args: Namespace
+) -> tuple[list[Photo], list[str]]:
+    """Write the files and the sheets. Returns the photos that got a file, the worst first."""
+    ranked = photos.holding(
+        sorted(photos, key=lambda photo: -doubts[photo].score if photo in doubts else -np.inf)
+    )
+    doubtful = [photo for photo in ranked if doubts.get(photo, Doubt()).doubtful]
+    enlarged = set(doubtful[:_MOST_ENLARGED])
+
+    def draw(photo: Photo) -> list[Pixels]:
+        sides = [SMALL_SIDE, LARGE_SIDE] if photo in enlarged else [SMALL_SIDE]
+        given = np.zeros((1, 2)) if photo.landmarks is None else photo.landmarks.points
+        extent = np.fmax(np.fmax.reduce(given) - np.fmin.reduce(given), 0).max()
+        pixels, scale = in_detail(photo, sides[-1] / (extent or max(photo.size)))
+        ringed = doubts.get(photo, Doubt()).points
+        return [marked_picture(pixels, scale, photo.landmarks, side, ringed) for side in sides]
+
+    written = []
+    with Outputs(args.output, overwrite=args.overwrite, inputs=photos.files) as outputs:
+        large = Sheets(outputs, "doubtful", LARGE_SIDE)
+        small = Sheets(outputs, "contact-sheet", SMALL_SIDE)
+        for photo, pictures in ranked.read_each(draw, "Drawing sheets"):
+            if photo.landmarks is None:
+                small.add(pictures[0], photo.name, "no face")
+                continue
+            small.add(pictures[0], photo.name, "doubtful" * doubts[photo].doubtful)
+            if photo in enlarged:
+                large.add(pictures[1], photo.name, doubts[photo].reason)
+            name = PurePosixPath(photo.name).name
+            suffix, data = encode_landmarks(photo.landmarks, name, photo.size, args.format)
+            outputs.write(mirrored(photo.name, suffix), data, protected=True)
+            written.append(photo)
+        sheets = [str(page) for page in large.finish() + small.finish()]
+    photos.skipped = ranked.skipped
+    return written, sheets

@@ -79,17 +79,28 @@ class Step:
 
 @dataclass(frozen=True, eq=False)
 class Cascade:
-    """The steps, and the (2p, 2p) covariance of the first guess's error."""
+    """The steps, and the (2p, 2p) covariance of the first guess's error.
+
+    The agreement of points with a picture is their mean match in the last step, as a share of
+    `usual_match`, the match on photos that were held out.
+    """
 
     steps: tuple[Step, ...]
     covariance: Floats
+    usual_match: float = 1.0
 
-    def refine(self, crop: Pixels, guess: Points) -> Points:
-        """The (p, 2) points in a crop, from a first guess of them."""
+    def refine(self, crop: Pixels, guess: Points) -> tuple[Points, float]:
+        """The (p, 2) points in a crop, from a first guess of them, and their agreement."""
         described, points = describe(crop), guess
         for step in self.steps:
-            points = step.combine(step.vote(described, points), guess, self.covariance)
-        return points
+            votes = step.vote(described, points)
+            points = step.combine(votes, guess, self.covariance)
+        return points, float(votes.match.mean() / self.usual_match)
+
+    def agreement(self, crop: Pixels, points: Points) -> float:
+        """That of given points, of which some may be missing."""
+        match = self.steps[-1].vote(describe(crop), np.nan_to_num(points)).match
+        return float(match[~np.isnan(points[:, 0])].mean() / self.usual_match)
 
 
 def plus_blocks(matrix: Floats, blocks: Floats) -> Floats:

@@ -45,7 +45,16 @@ def describe(crop: Pixels) -> list[list[Pixels]]:
 
 def coarse_edges(image: Pixels) -> Pixels:
     """Edges in four directions at half the size, whichever side is the brighter."""
-    return cv2.pyrDown(cv2.add(*_edges(image)))
+    one_way, other_way = _edges(image)
+    return cv2.pyrDown(cv2.add(one_way, other_way))
+
+
+def edges_at(image: Pixels, points: Points) -> Pixels:
+    """The (p, 128) edges on a grid around each of (p, 2) points. A missing point has none."""
+    planes = [cv2.GaussianBlur(plane, (5, 5), 1.3) for plane in _edges(to_uint8(image))]
+    # The fine grid alone: the level of the coarse one is left empty.
+    edges = sample([planes, []], (1, 0), np.nan_to_num(points)[:, None])[:, 0]
+    return edges * ~np.isnan(points[:, :1])
 
 
 def sample(
@@ -60,7 +69,7 @@ def sample(
         cells = places * np.float32(0.5**level) + grid.astype(np.complex64)
         pairs = cells.view(np.float32).reshape(len(points), -1, 2)
         for plane in described[level]:
-            values = cv2.remap(plane, pairs, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+            values = cv2.remap(plane, pairs, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
             parts.append(values.reshape(*points.shape[:2], -1))
     return np.concatenate(parts, axis=2)
 
@@ -87,7 +96,7 @@ def _edges(crop: Pixels) -> list[Pixels]:
     # Strong edges level off, so that no pixel outweighs its neighbors.
     strength += cv2.resize(3 * contrast, gray.shape[::-1])
     for slope in across, down:
-        slope /= strength
+        np.divide(slope, strength, out=slope)
         slope += 1
         slope *= _TABLE_REACH
     return [cv2.remap(table, across, down, cv2.INTER_NEAREST) for table in _direction_tables()]

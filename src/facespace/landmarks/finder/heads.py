@@ -7,7 +7,7 @@ from facespace.imaging.similarity import apply, fit_similarity
 from facespace.landmarks.detection.face_mesh import KEPT, TEMPLATE
 
 # In the frame of the mesh's template, the crown, the ears and the neck of a usual head.
-_EXTREMES = np.array([[0.406, 0.0], [0.06, 0.5], [0.752, 0.5], [0.406, 0.95]])
+_EXTREMES = np.array([[0.406, 0.05], [0.07, 0.57], [0.742, 0.57], [0.406, 0.96]])
 _NOSE = np.flatnonzero(KEPT == 197)[0]
 _SIDES = np.flatnonzero(np.isin(KEPT, (234, 454)))
 # About 20 degrees.

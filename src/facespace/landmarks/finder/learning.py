@@ -134,7 +134,7 @@ def _near_the_usual(examples: Sequence[Example], truth: Points) -> Indices:
         log.warning(
             "Not learned from, because the marked points are far from where the picture suggests: "
             "%s. Check these files with `facespace landmarks`. They still count in the error.",
-            listing(examples[index].name for index in np.flatnonzero(lost)),
+            listing(examples[index].name for index in np.flatnonzero(lost).tolist()),
         )
     return np.flatnonzero(~lost)
 

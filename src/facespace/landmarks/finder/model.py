@@ -19,6 +19,7 @@ from facespace.landmarks.finder.cascade import Cascade, Step
 from facespace.landmarks.finder.mesh_start import MeshStart
 from facespace.landmarks.finder.search_start import SearchStart
 from facespace.landmarks.formats.record import Landmarks, Line
+from facespace.landmarks.found import FoundLandmarks
 from facespace.landmarks.scheme import Scheme, scheme_of
 from facespace.phrases import counted
 
@@ -110,9 +111,18 @@ class LandmarkModel:
         else:
             assert mesh is not None
             matrix, points = self.start.guess(mesh, self.mean.points)
+        agreement = 1.0
         if self.cascade.steps:
-            points = self.cascade.refine(crop_of(pixels, matrix, self.size, self.color), points)
-        return self.mean.moved(apply(invert(matrix), points))
+            crop = crop_of(pixels, matrix, self.size, self.color)
+            points, agreement = self.cascade.refine(crop, points)
+        points = apply(invert(matrix), points)
+        return FoundLandmarks(points, self.mean.format, self.mean.lines, agreement=agreement)
+
+    def agreement(self, pixels: Pixels, points: Points) -> float:
+        """How well (p, 2) points suit an image: about 1 for its own, and 0 for stray ones."""
+        matrix = fit_similarity(points, self.mean.points)
+        crop = crop_of(pixels, matrix, self.size, self.color)
+        return self.cascade.agreement(crop, apply(matrix, points))
 
     def zoom(self, mesh: Points) -> float:
         """How much an image with these 92 mesh points is enlarged on its way to the frame."""
@@ -159,6 +169,7 @@ class LandmarkModel:
         settings = {
             "start": "mesh" if self.needs_face else "search",
             "levels": [step.levels for step in self.cascade.steps],
+            "usual_match": self.cascade.usual_match,
             "format": self.mean.format,
             "lines": self.mean.lines,
             **{name: getattr(self, name) for name in ("size", "color", "photos", "tested", "name")},
@@ -184,7 +195,7 @@ class LandmarkModel:
             (settings["size"][0], settings["size"][1]),
             settings["color"],
             start(*(arrays[f"start.{field.name}"] for field in fields(start))),
-            Cascade(steps, arrays["covariance"]),
+            Cascade(steps, arrays["covariance"], settings["usual_match"]),
             arrays["shapes"],
             arrays["errors"],
             *(settings[name] for name in ("photos", "tested", "name")),

@@ -7,7 +7,7 @@ from itertools import product
 import cv2
 import numpy as np
 
-from facespace.arrays import Floats, Pixels, Points, Size
+from facespace.arrays import Array, Floats, Pixels, Points, Size
 from facespace.imaging.resample import corners, warp_affine
 from facespace.imaging.similarity import (
     apply,
@@ -124,7 +124,7 @@ def _between(limits: Floats, step: float) -> Floats:
     return np.linspace(limits[0], limits[1], int(np.ptp(limits) / step) + 2)
 
 
-def _peak(values: Floats) -> float:
+def _peak(values: Array) -> float:
     """Where the parabola through three values peaks, from the middle one, which is the highest."""
     bend = values[0] - 2 * values[1] + values[2]
     return float((values[0] - values[2]) / (2 * bend)) if bend < 0 else 0.0

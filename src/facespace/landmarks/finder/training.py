@@ -63,7 +63,8 @@ def learn_cascade(data: TrainingSet, rng: np.random.Generator) -> tuple[Cascade,
         held_out = zip(votes, data.guesses, data.folds, strict=True)
         points = np.array([step.combine(v, guess, covariances[f]) for v, guess, f in held_out])
         steps.append(step)
-    return Cascade(tuple(steps), covariances[FOLDS]), points
+    usual_match = float(np.median([each.match.mean() for each in votes]))
+    return Cascade(tuple(steps), covariances[FOLDS], usual_match), points
 
 
 def _reach(data: TrainingSet, points: Points) -> Floats:

@@ -1,15 +1,19 @@
 """The landmarks that an appearance model works on: one scheme, and no point missing."""
 
 import logging
+from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 
-from facespace.arrays import Array, Points
+from facespace.arrays import Array, Pixels, Points
 from facespace.errors import FacespaceError
 from facespace.faces.faceset import FaceSet
 from facespace.landmarks.missing import complete_shape
-from facespace.landmarks.scheme import Scheme, mesh_scheme
+from facespace.landmarks.review import name_doubtful
+from facespace.landmarks.scheme import Scheme
 from facespace.linear.subspace import Subspace
+from facespace.photos.locating import Finder, NoFaceError, bundled_finder, finder_like
 from facespace.phrases import listing
 
 log = logging.getLogger(__name__)
@@ -17,17 +21,31 @@ log = logging.getLogger(__name__)
 _FEWEST_POINTS = 3
 
 
-def require_scheme(faces: FaceSet, scheme: Scheme) -> None:
+def finder_for(scheme: Scheme, mean_image: Pixels, mean_shape: Points) -> "Finder | None":
+    """A finder of a model's scheme: a bundled one, or one made from its mean face."""
+    if finder := bundled_finder(scheme):
+        return finder
+    names = ["the model's mean face"]
+    mean = FaceSet.from_arrays(mean_image[None], names=names, landmarks=mean_shape[None])
+    with suppress(NoFaceError):
+        return finder_like(mean.photos)
+    return None
+
+
+def in_scheme(faces: FaceSet, scheme: Scheme, finder: "Callable[[], Finder | None]") -> FaceSet:
+    """The faces with landmarks of a model's scheme. Those found by default take that scheme."""
+    asked = any(photo.finder for photo in faces.photos[:1])
+    if not (faces.has_given_landmarks or asked) and (own := finder()):
+        return faces.found_by(own)
     if scheme.matches(faces.scheme):
-        return
-    has = str(faces.scheme) if faces.has_given_landmarks else "no landmark files"
+        return faces
+    has = str(faces.scheme) if faces.has_given_landmarks or asked else "no landmark files"
     has += " in another order" * (len(faces.scheme) == len(scheme) and faces.has_given_landmarks)
-    if scheme is mesh_scheme():
-        fitted, remedy = "landmarks that facespace found", "Add --landmarks auto"
-    else:
-        fitted, remedy = str(scheme), "Give files of the model's scheme with --landmarks"
+    remedy = "Give files of the model's scheme with --landmarks"
+    if bundled_finder(scheme):
+        remedy = "Add --landmarks auto"
     raise FacespaceError(
-        f"The model was fitted on {fitted}, but these faces have {has}, and an appearance model "
+        f"The model was fitted on {scheme}, but these faces have {has}, and an appearance model "
         f"takes only its own landmark scheme. {remedy}, or fit a model on these faces."
     )
 
@@ -55,6 +73,7 @@ def with_landmarks(faces: FaceSet) -> FaceSet:
             "Every face has the same landmarks, so there is no shape to model. Give each its own, "
             "or fit plain eigenfaces."
         )
+    name_doubtful(faces.names, faces.landmarks)
     return faces
 
 
@@ -82,3 +101,7 @@ def _note(what: str, faces: FaceSet, chosen: Array) -> None:
     if chosen.any():
         names = [faces.names[index] for index in np.flatnonzero(chosen)]
         log.warning("%s (%d): %s", what, len(names), listing(names))
+
+
+def require_scheme(faces: FaceSet, scheme: Scheme) -> None:
+    in_scheme(faces, scheme, lambda: None)

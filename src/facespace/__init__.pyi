@@ -12,6 +12,7 @@ from .faces.loading import load as load
 from .faces.preparation import Preparation as Preparation
 from .faces.sample import sample as sample
 from .imaging.warp import warp as warp
+from .landmarks.finder.model import LandmarkModel as LandmarkModel
 from .landmarks.formats.files import read_landmarks as read_landmarks
 from .landmarks.formats.files import write_landmarks as write_landmarks
 from .landmarks.formats.record import Landmarks as Landmarks
@@ -28,6 +29,7 @@ from .models.face_model import fisherfaces as fisherfaces
 from .models.face_model import random_projection as random_projection
 from .models.file import load_model as load_model
 from .models.file import save as save
+from .models.landmarks import landmark_model as landmark_model
 from .models.traits import with_traits as with_traits
 from .photos.opening import open_photos as open_photos
 from .photos.photo import Photo as Photo

@@ -49,12 +49,11 @@ def find_faces(pixels: Pixels, *, small: bool = True) -> list[Face]:
         return []
     photo = Pyramid(pixels)
     faces = _look(photo, [photo.whole(1.25)], [])
-    for side in _tile_sides(photo):
-        if faces and not small:
+    for level, side in enumerate(_tile_sides(photo)):
+        is_portrait = all(face.box[3] > _PORTRAIT_SHARE * photo.whole().side for face in faces)
+        if faces and (not small or (is_portrait and (level or side == _SMALLEST_TILE))):
             break
         faces = _look(photo, _tiles(photo, side), faces)
-        if faces and min(face.box[3] for face in faces) > _PORTRAIT_SHARE * photo.whole().side:
-            break
     for other, view in () if faces else _retries(pixels, photo):
         if faces := _look(other, [view], []):
             break

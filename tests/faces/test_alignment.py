@@ -83,6 +83,6 @@ def test_a_probe_that_does_not_fit_is_never_read_as_if_it_did(tmp_path, shape, c
 def test_found_and_given_points_give_the_same_crop_of_london(data):
     files = sorted((data / "london/neutral_front").glob("*.jpg"))[:6]
     given = fs.load(files)
-    found = fs.load(files, landmarks="auto", like=given.preparation)
+    found = fs.load(files, landmarks="mesh", like=given.preparation)
     assert given.scheme != found.scheme
     assert np.mean(list(map(likeness, given.images, found.images))) > 0.8

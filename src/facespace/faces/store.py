@@ -63,7 +63,7 @@ class Store:
         """What finds the landmarks of photos that have none."""
         if chosen := self._chosen or self.photos[0].finder:
             return chosen
-        sample = evenly_spaced(len(self.matrices), SURVEYED)
+        sample = evenly_spaced(len(self.photos), SURVEYED)
         meshes = zip(sample.tolist(), self._meshes(sample), strict=True)
         return finder_for_faces(
             [

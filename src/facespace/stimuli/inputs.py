@@ -78,7 +78,10 @@ def _found_alike(sets: tuple[Stimuli, ...]) -> tuple[Stimuli, ...]:
     # Without fixed faces, some heads did not suit the head finder, and the mesh suits all.
     examples = Stimuli(fixed[index] for index in evenly_spaced(len(fixed), _MOST_EXAMPLES))
     bundled = bundled_finder(examples.scheme) if fixed else MESH
-    finder = bundled or finder_like(examples.photos)
+    try:
+        finder = bundled or finder_like(examples.photos)
+    except NoFaceError:
+        return sets
 
     def again(recipe: Recipe) -> Recipe:
         if recipe not in free or len(recipe.points) == len(finder.scheme):

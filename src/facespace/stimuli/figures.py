@@ -12,7 +12,7 @@ from os import PathLike
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from facespace.arrays import Pixels, to_uint8
 from facespace.errors import FacespaceError
@@ -20,8 +20,8 @@ from facespace.faces.inputs import Faces, as_photos
 from facespace.formats.images import MOST_PIXELS, encode_png
 from facespace.formats.names import StrPath, image_stem, suffix_of
 from facespace.formats.outputs import write_output
+from facespace.imaging.fonts import Font, font_for
 from facespace.photos.photo import Photo, PhotoSet
-from facespace.phrases import listing
 
 log = logging.getLogger(__name__)
 
@@ -35,13 +35,7 @@ _SAVED_AS: dict[str, tuple[str, dict[str, object]]] = {
     ".pdf": ("PDF", {"quality": 95, "subsampling": 0}),
 }
 _SAVED_AS |= {".tiff": _SAVED_AS[".tif"], ".jpeg": _SAVED_AS[".jpg"]}
-# Journals ask for Arial or its like. The later ones have more alphabets.
-_FONTS = (
-    *("arial.ttf", "Arial.ttf", "LiberationSans-Regular.ttf", "DejaVuSans.ttf"),
-    *("Arial Unicode.ttf", "msyh.ttc", "NotoSansCJK-Regular.ttc"),
-)
 _AMOUNT_FOLDER = re.compile(r"(?:(minus|plus)(\d+(?:\.\d+)?)|0)")
-_Font = ImageFont.FreeTypeFont | ImageFont.ImageFont
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,7 +132,7 @@ def montage(
     cell = across, max(1, round(across * aspect))
     rows = math.ceil(len(sized) / columns)
     _check_size(width, whole, cell, rows)
-    font = _font("".join(texts.values()), font_size * dpi / 72)
+    font = font_for("".join(texts.values()), font_size * dpi / 72)
     lines = {photo: _wrapped(text, font, across) for photo, text in texts.items()}
     spacing = round(1.25 * font_size * dpi / 72)
     below = max(map(len, lines.values()), default=0) * spacing
@@ -227,28 +221,7 @@ def _captions(photos: PhotoSet, captions: str | Sequence[object] | None) -> dict
     return dict(zip(photos, texts, strict=True))
 
 
-def _font(text: str, size: float) -> _Font:
-    """The first installed font that has all the letters, or else the one that lacks the fewest."""
-
-    def lacking(font: _Font) -> list[str]:
-        unknown = bytes(font.getmask("\uffff"))
-        return [each for each in set(text) if each.strip() and bytes(font.getmask(each)) == unknown]
-
-    fonts: list[_Font] = []
-    for name in _FONTS if text else ():
-        try:
-            fonts.append(ImageFont.truetype(name, size))
-        except OSError:
-            continue
-        if not lacking(fonts[-1]):
-            return fonts[-1]
-    best = min([*fonts, ImageFont.load_default(size)], key=lambda font: len(lacking(font)))
-    if letters := sorted(lacking(best)):
-        log.warning("No font was found that has %s. They show as boxes.", listing(letters))
-    return best
-
-
-def _wrapped(text: str, font: _Font, width: int) -> list[str]:
+def _wrapped(text: str, font: Font, width: int) -> list[str]:
     """The text in lines that fit, broken at spaces where it has any."""
     lines, rest = [], " ".join(text.split())
     while rest:

@@ -71,7 +71,7 @@ def test_an_axis_that_predicts_nothing_says_so_wherever_it_is_used(model, caplog
     assert "does not predict" in json.dumps(moved.settings)
     assert "does not predict" in json.dumps(fs.synthesize(model, 1)[0].settings)
     # Its step stays within the range of real faces.
-    assert chance.scores(model.project(planted()[0])).std(ddof=1) >= 1 / 3 - 1e-9
+    assert chance.scores(model.project(planted()[0])).std(ddof=1) >= 1 - 1e-9
     caplog.clear()
     fs.axis_ends(model, "Smile")
     assert not caplog.text

@@ -1,16 +1,16 @@
 """Measures of a face's pixels, taken as sRGB."""
 
+import cv2
 import numpy as np
 
 from facespace.arrays import Array, to_uint8
 from facespace.errors import FacespaceError
 from facespace.formats.images import with_color
-from facespace.imaging.color import to_lab
-from facespace.landmarks.masks import SHRINK
+from facespace.imaging.color import LUMINANCE_WEIGHTS, to_lab, to_linear
+from facespace.landmarks.masks import SHRINK, face_outline
 from facespace.landmarks.regions import Region
 from facespace.landmarks.scheme import Scheme
 from facespace.stimuli.gray_levels import histogram, mean_and_contrast
-from facespace.stimuli.luminance import mean_luminance
 from facespace.stimuli.results import Recipe
 
 SKIN_COLUMNS = ("skin_L", "skin_a", "skin_b")
@@ -29,23 +29,30 @@ def features_of(scheme: Scheme) -> Region | None:
 
 def color_measures(face: Recipe, scheme: Scheme) -> dict[str, float]:
     """Skin color where the scheme allows it, and the luminance and gray levels of the face."""
-    image, region = to_uint8(face.read()), Region.named("face", False, scheme)
+    region = Region.named("face", False, scheme)
+    outline = face_outline(face.points)
+    left, top = np.floor(outline.min(axis=0)).clip(0).astype(int)
+    right, bottom = np.ceil(outline.max(axis=0) + 1).clip(0).astype(int)
+    image = np.ascontiguousarray(to_uint8(face.read())[top:bottom, left:right])
+    points, size = face.points - (left, top), (image.shape[1], image.shape[0])
 
     def within(part: Region, shrink: float) -> Array:
-        return part.mask(face.points, face.size, shrink=shrink, feather=0) > 0
+        return part.mask(points, size, shrink=shrink, feather=0) > 0
 
-    pixels = image[within(region, SHRINK)]
-    if not len(pixels):
+    if not image.size or not (inside := within(region, SHRINK)).any():
         raise FacespaceError(
             f"The landmarks of {face.name} lie outside its image. Check that they belong to it."
         )
-    measures = {}
-    features = features_of(scheme)
-    if features and len(skin := image[within(region, _SKIN_SHRINK) & ~within(features, 0)]):
-        skin = with_color(skin[None, :: len(skin) // _MOST_SKIN_PIXELS + 1], True)
-        lab = to_lab(skin[0])
-        means = lab.mean(axis=0, dtype=np.float64)[: 3 if image.ndim == 3 else 1].tolist()
-        measures = dict(zip(SKIN_COLUMNS, means, strict=False))
-    mean, contrast = mean_and_contrast(histogram(with_color(pixels[None], False)))
-    luminance = mean_luminance(pixels[None], np.ones((1, len(pixels)), np.float32))
-    return measures | {"luminance": luminance, "gray_mean": mean, "contrast": contrast}
+    colors, measures = with_color(image, True), {}
+    if features := features_of(scheme):
+        skin = np.flatnonzero(within(region, _SKIN_SHRINK) & ~within(features, 0))
+        lab = to_lab(colors.reshape(-1, 3)[skin[:: len(skin) // _MOST_SKIN_PIXELS + 1]])
+        names = SKIN_COLUMNS[: 3 if image.ndim == 3 else 1] if len(skin) else ()
+        measures = {name: float(lab[:, channel].mean()) for channel, name in enumerate(names)}
+    light = [histogram(plane[inside]) @ to_linear(np.arange(256)) for plane in cv2.split(colors)]
+    mean, contrast = mean_and_contrast(histogram(with_color(image, False)[inside]))
+    return measures | {
+        "luminance": light @ LUMINANCE_WEIGHTS,
+        "gray_mean": mean,
+        "contrast": contrast,
+    }

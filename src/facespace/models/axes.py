@@ -71,7 +71,8 @@ class Trait(Direction):
     ends
         For a column of two words: the one that counts as 0, and the one that counts as 1.
     units_per_step
-        1, unless the trait is so weak that such a step would leave the range of real faces.
+        The standard deviations of the ratings in one step: 1, unless the trait is so weak that
+        such a step would leave the range of real faces.
     reliability
         Of the mean ratings, if faces were rated more than once.
 
@@ -149,7 +150,7 @@ class Trait(Direction):
             text += (weak if self.units_per_step < 1 else "") + "."
         if raters := self.reliability:
             text += (
-                f" With {raters.ratings_per_face:.3g} ratings a face, {raters.measure} is "
+                f" With {round(raters.ratings_per_face, 1):,g} ratings a face, {raters.measure} is "
                 f"{raters.value:.2f}."
             )
         return text

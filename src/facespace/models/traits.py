@@ -16,7 +16,7 @@ from facespace.formats.headers import heading_key
 from facespace.landmarks.missing import have_points
 from facespace.linear.fisher import label_codes
 from facespace.linear.ridge import Regression, Validation, ridge_weights, validate
-from facespace.models.axes import PRINCIPAL_NAME, Trait, warn_of_chance
+from facespace.models.axes import PRINCIPAL_NAME, SIGNIFICANCE, Trait, warn_of_chance
 from facespace.parallel import serial_blas_if_small
 from facespace.photos.people import people_shown
 from facespace.photos.ratings import Ratings, given_ratings, read_ratings
@@ -154,7 +154,9 @@ def _check(ratings: Ratings, held: Sequence[Ratings], problem: Regression, value
         remedy = "Rate more faces."
         if people < len(values):
             counts += f" of {people} {'person' if people == 1 else 'people'}"
-            remedy = "Rate more people, or name the column that says who is who with --by."
+            remedy = (
+                "Rate more people. If these are not the people, name a column that is with --by."
+            )
         raise FacespaceError(
             f"{ratings.name} has values for {counts}, and testing an axis takes at least "
             f"{FEWEST_PEOPLE + len(held)} people. {remedy}"
@@ -183,10 +185,12 @@ def _fit(
     places = centered @ weights
     if not places.any():
         raise FacespaceError(f"The faces with a value for {ratings.name} are all the same picture.")
-    units = min(1.0, LONGEST_STEP * places.std(ddof=1))
+    tested = validate(problem, values, seed)
+    # The slope of an axis that predicts nothing is chance, so it steps as a principal axis does.
+    longest = LONGEST_STEP if tested.p <= SIGNIFICANCE else 1
+    units = min(1.0, longest * places.std(ddof=1))
     # Of all changes that raise the prediction by one, the most usual one among these faces.
     step = units * (places @ centered) / (places @ places)
-    tested = validate(problem, values, seed)
     trait = Trait(
         origin,
         weights / units,

@@ -48,7 +48,7 @@ def one_row_per_rating(table: Table, image_of: Callable[[str], int | None]) -> T
         faces = _faces(headings, image_of, whole=False) or faces
     rated = Counter((image_of(name), trait) for name, trait in faces.values())
     count = len({image for image, _ in rated})
-    if count < _FEWEST_FACES or not rows:
+    if count < _FEWEST_FACES or not (rows or count > len(headings) / 2):
         return table
     # Numbered headings can look like numbered images. Then a column names more of them.
     for place, heading in enumerate(headings):
@@ -66,6 +66,10 @@ def one_row_per_rating(table: Table, image_of: Callable[[str], int | None]) -> T
     # One of the other columns may say which trait a row is about.
     kept = [place for place in others if is_trait_heading(headings[place])]
     answers = _of_raters(rows, list(faces), others)
+    if not answers:
+        raise FacespaceError(
+            f"{table.name} names the images, but has no rows of ratings. Add them."
+        )
     ratings = [
         [name, row[rater[0]] if rater else str(number), row[kept[0]] if kept else trait, row[place]]
         for number, row in enumerate(answers, 1)

@@ -106,7 +106,8 @@ def _face_table(photos: PhotoSet) -> dict[str, list[str]]:
     table = {
         heading: cells
         for heading, cells in photos.table.items()
-        if heading not in repeated or None not in map(agreed_value, photos.cells(heading))
+        if heading not in repeated
+        or (any(cells) and None not in map(agreed_value, photos.cells(heading)))
     }
     for name in rating_names(photos) if repeated else ():
         if name not in table:

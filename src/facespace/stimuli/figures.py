@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import logging
 import math
 import re
 from collections.abc import Sequence
@@ -22,8 +21,6 @@ from facespace.formats.names import StrPath, image_stem, suffix_of
 from facespace.formats.outputs import write_output
 from facespace.imaging.fonts import Font, font_for
 from facespace.photos.photo import Photo, PhotoSet
-
-log = logging.getLogger(__name__)
 
 WIDTH, DPI, FONT_SIZE = "180mm", 300, 8.0
 _PER_INCH = {"mm": 25.4, "cm": 2.54, "in": 1.0}

@@ -216,7 +216,8 @@ def _method(model: AppearanceModel, seed: int) -> Method:
             Step(
                 r"The axis $d$ is how the scores $B$ change with the prediction $\hat{y} = X w$. "
                 r"One step raises it by the ratings' standard deviation $\sigma$, but is at most "
-                f"{LONGEST_STEP:g} standard deviations of the faces long.",
+                f"{LONGEST_STEP:g} standard deviations of the faces long, or 1 if the axis "
+                "fails the test below.",
                 r"d = \sigma \, \frac{B^\top \hat{y}}{\hat{y}^\top \hat{y}}",
             ),
             Step(

@@ -24,9 +24,10 @@ def load_fitted(path: str) -> FaceModel | AppearanceModel:
     """A model that has axes to project on."""
     model = load_model(path)
     if not isinstance(model, FaceModel | AppearanceModel):
-        raise FacespaceError(
-            f"{path} is a recognizer, which is for `identify`. Give a model from `facespace fit`."
-        )
+        kind = "a recognizer, which is for `identify`"
+        if hasattr(model, "needs_face"):
+            kind = "a landmark finder, which is for --landmarks"
+        raise FacespaceError(f"{path} is {kind}. Give a model with axes, from `facespace fit`.")
     return model
 
 

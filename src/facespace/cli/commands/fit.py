@@ -16,6 +16,7 @@ EXAMPLE = """
 facespace fit photos/ --variance 0.95 -o eigen.facespace
 facespace fit photos/ --method appearance --color -o appearance.facespace
 facespace fit photos/ --method appearance --labels ratings.csv --trait dominance -o traits.facespace
+facespace fit wings/ --method landmarks -o wings.facespace
 """
 
 _METHODS_OF = {
@@ -33,9 +34,10 @@ def configure(parser: ArgumentParser) -> None:
     options.add_output(parser, "MODEL", "the model file to write")
     parser.add_argument(
         "--method",
-        choices=("eigen", "fisher", "random", "appearance"),
+        choices=("eigen", "fisher", "random", "appearance", "landmarks"),
         default="eigen",
-        help="eigenfaces (the default), Fisherfaces, a random projection, or shape and appearance",
+        help="eigenfaces (the default), Fisherfaces, a random projection, shape and appearance, "
+        "or a finder of the photos' landmarks",
     )
     amount = parser.add_mutually_exclusive_group()
     amount.add_argument(
@@ -79,6 +81,8 @@ def run(args: Namespace) -> Outcome:
             )
     output = Path(args.output)
     check_replaceable(output, args.overwrite)
+    if args.method == "landmarks":
+        return _saved(_finder(args, output), output, args)
     faces = options.load_faces(args)
     Inputs(faces.photos.files).protect(output)
     if args.split:
@@ -101,6 +105,24 @@ def run(args: Namespace) -> Outcome:
             control=args.control or (),
             seed=args.seed,
         )
+    return _saved(model, output, args)
+
+
+def _finder(args: Namespace, output: Path) -> Model:
+    from facespace.models.landmarks import landmark_model
+
+    unused = ["components", "size", "color", "scheduler"] + ["align"] * (args.align != "auto")
+    if given := [f"--{option}" for option in unused if getattr(args, option)]:
+        raise FacespaceError(
+            f"{given[0]} does not apply to --method landmarks, which reads the photos as they "
+            "are. Leave it out."
+        )
+    photos = options.open_data(args)
+    Inputs(photos.files).protect(output)
+    return landmark_model(photos, split=args.split, seed=args.seed)
+
+
+def _saved(model: Model, output: Path, args: Namespace) -> Outcome:
     save(model, output, overwrite=args.overwrite)
     about = describe(model)
     return Outcome(f"Wrote {output}: {about.text}", {**about.data, "output": str(output)})

@@ -46,7 +46,11 @@ def match_rows(photos: PhotoSet, path: Path, column: str | None = None) -> Match
     if all(_is_numbered(photo) for photo in photos):
         return _for_array(photos, tables[0], path, column)
     finder = _RowFinder(photos)
-    tables = [one_row_per_rating(table, finder.image) for table in tables]
+    # Trying every heading as a name is slow on a large set, and needless beside a column of files.
+    tables = [
+        table if _has_file_column(table) else one_row_per_rating(table, finder.image)
+        for table in tables
+    ]
     keyed = [(table, key) for table in tables if (key := _key_column(table, finder)) is not None]
     if keyed:
         table, key = max(
@@ -66,6 +70,10 @@ def match_rows(photos: PhotoSet, path: Path, column: str | None = None) -> Match
         f"{listing((tables[0].rows or [tables[0].columns])[0])}). Add a column with their file "
         f"names, such as {photos[0].name}."
     )
+
+
+def _has_file_column(table: Table) -> bool:
+    return bool(table.rows) and any(map(names_an_image, table.rows[-1]))
 
 
 def _is_numbered(photo: Photo) -> bool:
@@ -90,7 +98,7 @@ def _for_array(photos: PhotoSet, table: Table, path: Path, column: str | None) -
         return _in_order(photos, labels)
     if len(table.rows) != len(photos) and table.header and NUMBER.fullmatch(table.header[0]):
         table = table.without_header()
-    if table.rows and any(map(names_an_image, table.rows[0])):
+    if _has_file_column(table):
         raise FacespaceError(
             f"{path} names image files, but the faces of {photos.origin} have only numbers. "
             "If its rows are in the order of the faces, remove the column of file names."

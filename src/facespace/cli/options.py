@@ -64,9 +64,10 @@ def add_data(
     )
     group.add_argument(
         "--landmarks",
-        metavar="PATH|auto",
+        metavar="PATH|head|mesh|MODEL",
         action="append",
-        help="landmark files, once per DATA (default: those beside the images, else found)",
+        help="landmark files, once per DATA; or find the points: 189 on the head, 92 of the face "
+        "mesh, a learned model's, or auto (default: the files beside the images, else auto)",
     )
     if by:
         group.add_argument("--by", metavar="COLUMN", help=by)
@@ -176,10 +177,11 @@ def read_with_unlabeled(
 ) -> "tuple[FaceSet, FaceSet | None]":
     """DATA, through `read`, and the unlabeled faces prepared in the same way."""
     from facespace.faces.loading import load
+    from facespace.photos.locating import named_finder
 
     paths = args.landmarks or []
     own, extra = paths or None, None
-    if args.unlabeled and paths == ["auto"]:
+    if args.unlabeled and len(paths) == 1 and (paths == ["auto"] or named_finder(paths[0])):
         extra = paths
     elif args.unlabeled and len(paths) == len(args.data) + 1:
         own, extra = paths[:-1] or None, paths[-1:]

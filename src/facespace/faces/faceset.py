@@ -31,6 +31,7 @@ from facespace.landmarks.scheme import Scheme
 from facespace.linear.rows import ArrayRows, Rows
 from facespace.photos.label_tables import relabel, with_people
 from facespace.photos.labels import label_text
+from facespace.photos.locating import Finder
 from facespace.photos.photo import Photo, PhotoSet, Skipped, StackImage
 from facespace.phrases import counted, listing
 
@@ -274,6 +275,10 @@ class FaceSet:
     def found_landmarks(self) -> Points:
         """(n, 92, 2): the detector's points in the frame, whatever was given. Missing is NaN."""
         return self._store.found_landmarks(self._indices)
+
+    def found_by(self, finder: Finder) -> FaceSet:
+        """The same faces, with this finder for the landmarks if they have none."""
+        return FaceSet(self._store.found_by(finder), self._indices, self.photos)
 
     def labeled(self) -> FaceSet:
         """Without the faces that have a blank label; a set with no labels at all stays whole."""

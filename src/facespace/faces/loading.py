@@ -57,9 +57,10 @@ def load(
     labels : str or list of str, optional
         Tables about the images, each as "TABLE" or "TABLE:COLUMN". ":COLUMN" is a column that the
         photos have already.
-    landmarks : path, list of paths or "auto", optional
+    landmarks : path, "head", "mesh", "auto", LandmarkModel or a list of those, optional
         Landmark files, once for all or once for each entry of `data`. By default those beside the
-        images. "auto" passes over the files and finds the points.
+        images. To pass over the files and find the points, give "head" for WebMorph's 189, "mesh"
+        for 92 on the face, "auto" for whichever suits, or a model from `landmark_model`.
     align : "auto", "always" or "never"
         "auto" leaves a set of crops as it is, and aligns any other.
     order : "rows" or "columns", optional

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias, get_args
+from typing import TYPE_CHECKING, Any, TypeAlias, cast, get_args
 
 from facespace.arrays import Size
 from facespace.errors import FacespaceError
@@ -19,6 +19,7 @@ from facespace.photos.inferences import announce
 from facespace.photos.label_tables import join_tables, with_people
 from facespace.photos.labels import clean_label, label_key
 from facespace.photos.landmark_files import landmark_files, pair_landmarks
+from facespace.photos.locating import named_finder, with_found_landmarks
 from facespace.photos.photo import PhotoSet, Skipped, StackImage
 from facespace.photos.sources import (
     Source,
@@ -31,7 +32,11 @@ from facespace.photos.sources import (
 from facespace.photos.value_ranges import on_one_scale
 from facespace.phrases import counted, listing
 
-LandmarkPaths: TypeAlias = StrPath | Sequence[StrPath] | None
+if TYPE_CHECKING:
+    from facespace.landmarks.finder.model import LandmarkModel
+
+LandmarkPaths: TypeAlias = "StrPath | LandmarkModel | Sequence[StrPath | LandmarkModel] | None"
+_Landmarks: TypeAlias = "str | LandmarkModel | None"
 LabelPaths: TypeAlias = StrPath | Sequence[StrPath] | None
 _Choice: TypeAlias = tuple[Path, str | None]
 
@@ -55,9 +60,10 @@ def open_photos(
     labels : str or list of str, optional
         Tables about the images, each as "TABLE" or "TABLE:COLUMN". ":COLUMN" is a column that the
         photos have already.
-    landmarks : path, list of paths or "auto", optional
+    landmarks : path, "head", "mesh", "auto", LandmarkModel or a list of those, optional
         Landmark files, once for all or once for each entry of `data`. By default those beside the
-        images. "auto" passes over the files and finds the points.
+        images. To pass over the files and find the points, give "head" for WebMorph's 189, "mesh"
+        for 92 on the face, "auto" for whichever suits, or a model from `landmark_model`.
     by : str, optional
         The column that says who is in each photo.
     size : (width, height), optional
@@ -125,7 +131,8 @@ def list_photos(
         raise FacespaceError(
             f"--order is for flattened faces, and {photos.origin} holds none. Leave it out."
         )
-    photos = join_tables(on_one_scale(photos), tables)
+    photos = with_found_landmarks(join_tables(on_one_scale(photos), tables))
+    _check_one_scheme(photos)
     return photos if by is None else with_people(photos, by)
 
 
@@ -146,8 +153,9 @@ def _as_list(paths: StrPath | Sequence[StrPath]) -> list[StrPath]:
     return list(paths) if isinstance(paths, Iterable) else [paths]
 
 
-def _landmark_paths(landmarks: LandmarkPaths, count: int) -> list[str | None]:
-    paths: list[str | None] = [] if landmarks is None else list(map(path_text, _as_list(landmarks)))
+def _landmark_paths(landmarks: LandmarkPaths, count: int) -> list[_Landmarks]:
+    given: list[Any] = [] if landmarks is None else _as_list(cast("StrPath", landmarks))
+    paths: list[_Landmarks] = [x if hasattr(x, "needs_face") else path_text(x) for x in given]
     if len(paths) not in (0, 1, count):
         raise FacespaceError(
             f"--landmarks was given {len(paths)} times for {count} DATA. Give it once for each."
@@ -156,22 +164,24 @@ def _landmark_paths(landmarks: LandmarkPaths, count: int) -> list[str | None]:
 
 
 def _groups(
-    choices: list[_Choice], landmark_paths: list[str | None]
-) -> list[tuple[list[_Choice], str | None]]:
+    choices: list[_Choice], landmark_paths: list[_Landmarks]
+) -> list[tuple[list[_Choice], _Landmarks]]:
     """Each collection alone, and image files that share their landmark path together."""
-    groups: dict[tuple[object, str | None], list[_Choice]] = {}
+    groups: dict[tuple[object, _Landmarks], list[_Choice]] = {}
     for (path, choice), landmark_path in zip(choices, landmark_paths, strict=True):
         kind = None if is_image_file(path) else (os.path.realpath(path), choice)
         groups.setdefault((kind, landmark_path), []).append((path, choice))
     return [(group, landmark_path) for (_, landmark_path), group in groups.items()]
 
 
-def _with_landmarks(source: Source, path: str | None) -> PhotoSet:
+def _with_landmarks(source: Source, path: _Landmarks) -> PhotoSet:
+    if finder := named_finder(path):
+        return source.photos.holding(replace(photo, finder=finder) for photo in source.photos)
     if path == "auto" or (path is None and not source.beside):
         return source.photos
     if path is None:
         return pair_landmarks(source.photos, source.beside, None)
-    origin = Path(path).expanduser()
+    origin = Path(str(path)).expanduser()
     return pair_landmarks(source.photos, landmark_files(origin), origin)
 
 
@@ -219,7 +229,6 @@ def _merged(parts: list[tuple[Path, Source, bool]], lone_folder_label: bool) -> 
         for topic, phrase in (found.inferred | own).items():
             phrases[topic].append(phrase)
     merged.inferred = {topic: listing(dict.fromkeys(texts), 3) for topic, texts in phrases.items()}
-    _check_one_scheme(merged)
     return merged
 
 

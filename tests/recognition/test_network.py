@@ -73,6 +73,12 @@ def test_with_dlibs_network_one_photo_is_enough_and_strangers_stay_unknown():
         assert model.identify(image).status == "no face"
 
 
+def test_with_a_network_one_person_alone_is_named():
+    model = fs.enroll(TRAIN[3:6], network=dlib_network())
+    assert [x.label for x in model.identify_all(sample()[5:40:10])] == [None, "s2", None, None]
+    assert "cannot be tested" in model.self_test()
+
+
 def test_a_network_is_remembered_and_found_again(tmp_path):
     path = onnx_network(tmp_path / "made.onnx")
     fs.save(fs.enroll(TRAIN, network=path), tmp_path / "model")

@@ -21,6 +21,8 @@ _KNOWN_TRIALS = 300
 _USUAL_SPREAD_PEOPLE = 30
 # With a network, strangers who resemble the enrolled people come about this near, give or take.
 _NETWORK_DISTANCE, _NETWORK_SPREAD = 0.685, 0.036
+# With one person there are no trials, so the margin is wider.
+_UNTESTED_SPREAD = 0.05
 # With shape-free crops, distances vary this much less than with the other gradients alone.
 _SHAPE_FREE_SPREAD = 0.7
 
@@ -65,6 +67,9 @@ def calibrate(
     """Hold out each person to see how near strangers come, then each photo to test the result."""
     codes, people, method = matcher.codes, list(dict.fromkeys(gallery.labels)), matcher.method
     usable = np.setdiff1d(np.arange(len(codes)), gallery.contested())
+    if len(people) == 1 and method.network:
+        threshold = _NETWORK_DISTANCE - _deviations(false_accept) * _UNTESTED_SPREAD
+        return Calibration(false_accept, threshold)
     if len(set(codes[usable])) < 2:
         return Calibration(false_accept)
 
@@ -112,8 +117,12 @@ def choose_threshold(
     variance = np.average(
         [distances.var(ddof=1), usual_spread**2], weights=[people - 1, _USUAL_SPREAD_PEOPLE]
     )
-    deviations = -(np.euler_gamma + math.log(-math.log1p(-rate))) * math.sqrt(6) / math.pi
-    return float(min(observed, mean - deviations * math.sqrt(variance)))
+    return float(min(observed, mean - _deviations(rate) * math.sqrt(variance)))
+
+
+def _deviations(rate: float) -> float:
+    """How many standard deviations below its mean this share of a Gumbel distribution begins."""
+    return -(np.euler_gamma + math.log(-math.log1p(-rate))) * math.sqrt(6) / math.pi
 
 
 def _expected(seen: float, people: int, photos_each: float, method: Method) -> tuple[float, float]:

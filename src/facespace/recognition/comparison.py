@@ -29,8 +29,9 @@ log = logging.getLogger(__name__)
 # Grouping holds the distances between all faces.
 MOST_FACES = 10_000
 # At this distance, same and different are equally likely; each `_DOUBT` nearer multiplies the odds
-# by e. Both were fitted to pairs of studio photos and news photos.
-SAME_PERSON, _DOUBT = 0.55, 0.025
+# by e. Pairs of studio and news photos put it at 0.54 to 0.60. It is lower, because networks
+# confuse people of some ethnic groups more than those in these sets.
+SAME_PERSON, _DOUBT = 0.53, 0.028
 _THUMBNAIL_SIDE = 112
 
 

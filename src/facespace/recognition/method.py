@@ -15,6 +15,7 @@ from facespace.arrays import Floats, Pixels
 from facespace.faces.preparation import Preparation
 from facespace.formats.names import StrPath
 from facespace.parallel import map_threads, serial_blas
+from facespace.photos.locating import MESH
 from facespace.recognition.descriptor import Descriptor, Features, FramedFace, join
 from facespace.recognition.embeddings import NetworkEmbedding
 from facespace.recognition.gradients import BATCH, WhitenedGradients
@@ -92,7 +93,7 @@ class Method:
 
     def extract_all(self, faces: "FaceSet") -> Features:
         """The features of every face of a set."""
-        found = faces.found_landmarks if self.needs_points else None
+        found = faces.found_by(MESH).found_landmarks if self.needs_points else None
         frame = faces.preparation
 
         def extract_one(index: int, pixels: Pixels) -> Features:

@@ -69,7 +69,7 @@ class Recognizer:
 
     @property
     def threshold(self) -> float | None:
-        """A face nearer than this is named. None until two people are enrolled."""
+        """A face nearer than this is named. None for one person, unless there is a network."""
         return self.calibration.threshold
 
     @property

@@ -17,6 +17,10 @@ _NAMES_NOBODY = (
     "Nobody is named yet, because telling strangers apart takes a second person to compare with. "
     f"Enroll one or, better, several, with {_ENOUGH_PHOTOS} or more photos each."
 )
+_UNTESTED = (
+    "With one person, the threshold is a usual one for networks, and cannot be tested. Enroll "
+    "anyone who looks like them, so that the two can be told apart."
+)
 _ALL_CONTESTED = (
     "Nobody is named, because the same photos are enrolled under more than one label. "
     "Forget the wrong label."
@@ -27,6 +31,8 @@ def self_test(calibration: Calibration, people: Mapping[str, int], method: Metho
     """How often these people are named, how often a stranger is, and what would help."""
     if calibration.threshold is None:
         return [_NAMES_NOBODY if len(people) < 2 else _ALL_CONTESTED]
+    if not calibration.stranger_trials:
+        return [_UNTESTED]
     return [_known(calibration), _strangers(calibration), *_advice(calibration, people, method)]
 
 

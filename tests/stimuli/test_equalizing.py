@@ -137,6 +137,11 @@ def test_any_color_can_take_any_gray_value(seed):
     np.testing.assert_allclose(with_gray(image, gray(image.astype(np.uint8))), image, atol=5)
 
 
+def test_a_saved_set_with_its_controls_can_be_read_again(tmp_path):
+    fs.equalize(faces(), scrambled=True).save(tmp_path)
+    assert [photo.landmarks is not None for photo in fs.open_photos(tmp_path)] == [True] * 8
+
+
 def test_whole_pictures_need_no_faces(cli, tmp_path):
     folder = noise_folder(tmp_path / "houses", ["a.png", "b.png"])
     files = cli("equalize", folder, "--whole-image", "-o", tmp_path / "out", "--json").json["files"]

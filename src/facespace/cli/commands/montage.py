@@ -8,6 +8,7 @@ from argparse import ArgumentParser, Namespace
 
 from facespace.cli import options
 from facespace.cli.outcome import Outcome
+from facespace.errors import FacespaceError
 from facespace.phrases import counted
 from facespace.stimuli.figures import DPI, FONT_SIZE, WIDTH, file_format, in_order_of, montage
 
@@ -43,8 +44,14 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> Outcome:
     file_format(args.output)
+    if args.landmarks or (args.labels and not args.captions):
+        raise FacespaceError(
+            "A montage needs no --landmarks, and --labels only for --captions. Leave them out."
+        )
+    # Landmark files are passed over, so that a folder may mix pictures with and without them.
+    photos = options.open_data(Namespace(**vars(args) | {"landmarks": ["auto"]}))
     figure = montage(
-        in_order_of(args.data, options.open_data(args)),
+        in_order_of(args.data, photos),
         columns=args.columns,
         captions=args.captions,
         width=args.width,

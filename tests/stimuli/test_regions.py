@@ -93,15 +93,13 @@ def test_a_composite_has_the_top_of_one_face_and_the_bottom_of_the_other(scheme)
     top = int(first.points[eyes, 1].mean())
     assert np.array_equal(composite.pixels[:top], first.pixels[:top])
     assert np.allclose(under(composite.image, composite.points, mouth), 250)
-    assert np.allclose(
-        composite.points[mouth], similarity.align_shapes(second.points, first.points)[mouth]
-    )
+    assert similarity.misfit(composite.points[mouth], second.points[mouth]) < 1e-6
 
 
 def test_a_morph_of_the_face_keeps_the_hair():
     first, second = (picture(shape_of(webmorph_scheme(), seed), seed=seed) for seed in (1, 2))
     frames = fs.morph(first, second, 3, region="face")
-    far = face_mask(first.points, SIZE, shrink=-0.25, feather=0) == 0
+    far = face_mask(first.points, SIZE, shrink=-0.35, feather=0) == 0
     assert np.array_equal(frames[0].pixels, first.pixels)
     assert np.array_equal(frames[2].pixels[far], first.pixels[far])
     assert frames[2].steps[-1]["region"] == ["face"]

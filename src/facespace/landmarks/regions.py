@@ -30,7 +30,7 @@ _BEHIND_FACE = ("ears", "neck")
 _PADDING = {"eyes": 0.04, "brows": 0.035, "nose": 0.04, "mouth": 0.045, "ears": 0.015, "neck": 0.01}
 _OVAL_SCALE = 0.95
 # Landmarks this far outside a part still follow it a little, as ears must follow a jaw.
-_FALLOFF, _PART_FALLOFF, _CUT_FALLOFF = 0.12, 0.01, 0.04
+_FALLOFF, _PART_FALLOFF, _CUT_FALLOFF = 0.24, 0.01, 0.04
 _CIRCLE = np.exp(2j * np.pi * np.arange(64) / 64).view(np.float64).reshape(-1, 2)
 
 
@@ -105,7 +105,7 @@ class Region:
                 outlines = [face] if name in _HALVES else self._outlines(name, points, face, 0)
             falloff = _PART_FALLOFF if name in _PADDING else _FALLOFF
             outside = np.min([_outside(outline, places) for outline in outlines], axis=0)
-            share = ramp(outside / face_size, falloff, falloff / 4)
+            share = ramp(outside / face_size, falloff, falloff / 8)
             if name in _HALVES:
                 beyond, _ = self._beyond_cut(name, points, face, places)
                 share *= ramp(beyond / face_size, _CUT_FALLOFF, -_CUT_FALLOFF)

@@ -101,7 +101,11 @@ def morph(
     if align is None and (start.size != end.size or part):
         align = "procrustes"
     if align is not None:
-        matrix = fit(end.points, start.points, align)
+        used = np.ones(len(start.points), bool)
+        if part and align == "procrustes":
+            # Hair and neck stay those of one face, so they should not decide where the other lies.
+            used = Region(("face",), False, part.scheme).shares(start.points, start.points) > 0.9
+        matrix = fit(end.points[used], start.points[used], align)
         end = moved(end, matrix, start.size, {"step": "reframe", "align": align})
         end = end.make().recipe()
     ends = (0.0, 0.0) if only == "color" else (shares[0], shares[-1])

@@ -37,7 +37,7 @@ class Movement:
         """`most` is the largest share of the way that will be gone, in either direction."""
         self._points, self._step, self._anchors = points, goal - points, points[:0]
         if region is not None:
-            self._step *= region.shares(points, points)[:, None]
+            self._step = _confined(points, self._step, region.shares(points, points))
         if region is None or region.invert:
             self.warper = warper_between(self.points(1), points, size)
         else:
@@ -72,6 +72,16 @@ class Movement:
 
     def _anchored(self, share: float) -> Points:
         return np.concatenate([self.points(share), self._anchors])
+
+
+def _confined(points: Points, step: Points, shares: Floats) -> Points:
+    """The step of a region's own landmarks. Those around it follow the nearest, by their share."""
+    own = shares > 0.99
+    if not own.any():
+        return step * shares[:, None]
+    nearness = (squared_distances(points, points[own]) + 1e-6 * points.var()) ** -2
+    followed = nearness @ step[own] / nearness.sum(axis=1, keepdims=True)
+    return np.where(own[:, None], step, followed * shares[:, None])
 
 
 def _anchors(points: Points, step: Points, region: Region) -> Points:

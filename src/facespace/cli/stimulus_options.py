@@ -10,6 +10,7 @@ from facespace.cli import options
 from facespace.cli.outcome import Outcome
 from facespace.errors import FacespaceError
 from facespace.landmarks.regions import REGIONS
+from facespace.photos.locating import named_finder
 from facespace.photos.opening import open_photos
 from facespace.photos.sources import split_choice
 from facespace.phrases import counted
@@ -172,8 +173,9 @@ def averaged(faces: Stimuli, args: Namespace) -> Stimuli:
 def open_reference(path: str, args: Namespace) -> Stimuli:
     """A face or set to compare with. Its landmarks lie beside it, or else where DATA's do."""
     given = args.landmarks[0] if args.landmarks else None
-    photos = open_photos(path, landmarks=given if given == "auto" else None, skip_bad=args.skip_bad)
-    if photos[0].landmarks is None and given not in (None, "auto"):
+    found = given == "auto" or named_finder(given)
+    photos = open_photos(path, landmarks=given if found else None, skip_bad=args.skip_bad)
+    if photos[0].landmarks is None and given and not found:
         photos = open_photos(path, landmarks=given, skip_bad=args.skip_bad)
     return open_stimuli(photos)
 

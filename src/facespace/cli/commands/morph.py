@@ -63,9 +63,10 @@ def configure(parser: ArgumentParser) -> None:
     )
     parser.add_argument(
         "--landmarks",
-        metavar="PATH|auto",
+        metavar="PATH|head|mesh|MODEL",
         action="append",
-        help="landmark files, once for both or for each (default: those beside them, else found)",
+        help="landmark files or a finder, once for both or for each (default: the files beside "
+        "them, else auto, which finds the points)",
     )
     stimulus_options.add_align(parser, "lay B over A first")
     stimulus_options.add_frame(parser)

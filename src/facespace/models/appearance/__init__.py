@@ -25,12 +25,13 @@ from facespace.linear.pca import pca
 from facespace.linear.subspace import Subspace
 from facespace.models.appearance import images
 from facespace.models.appearance.codec_axes import Flows, LatticeAxes, fit_flows, fit_surround
-from facespace.models.appearance.shapes import completed, require_scheme, with_landmarks
+from facespace.models.appearance.shapes import completed, finder_for, in_scheme, with_landmarks
 from facespace.models.appearance.skin_tone import SkinTone
 from facespace.models.axes import Trait, stored_traits, traits_from_stored
 from facespace.models.face_model import DEFAULT_COMPONENTS, checked_scores, normal_scores
 from facespace.models.traits import Traits, trait_ratings, with_ratings
 from facespace.parallel import map_threads
+from facespace.photos.locating import Finder
 
 Mask: TypeAlias = Literal["auto", "face", "none"]
 
@@ -126,9 +127,11 @@ class AppearanceModel:
 
     def prepare(self, faces: Faces) -> FaceSet:
         """The faces in the model's frame, if their landmarks are of its scheme."""
-        faces = as_faces(faces, self.preparation)
-        require_scheme(faces, self.scheme)
-        return faces
+        return in_scheme(as_faces(faces, self.preparation), self.scheme, lambda: self._finder)
+
+    @cached_property
+    def _finder(self) -> Finder | None:
+        return finder_for(self.scheme, self.mean_image, self.mean_shape)
 
     def shapes(self, faces: Faces) -> Points:
         """The faces' (n, points, 2) landmarks, missing ones filled in from the shape model."""

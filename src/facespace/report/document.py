@@ -103,7 +103,8 @@ class ResultTable:
     """Rows of text and unrounded numbers; None is an empty cell.
 
     `formats` maps a column's header to a format specification such as ".1%". The page has the
-    rows whose indices are in `shown` (default: the first 400); the CSV has them all.
+    rows whose indices are in `shown` (default: the first 400); the CSV has them all. A long table
+    is folded away on the page, unless it is the main result and says `keep_open`.
     """
 
     name: str
@@ -114,6 +115,7 @@ class ResultTable:
     formats: Mapping[str, str] = field(default_factory=dict)
     shown: Sequence[int] | None = None
     bold: Sequence[int] = ()
+    keep_open: bool = False
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from PIL import Image
 
 from facespace.arrays import Pixels, to_uint8
 
-JPEG_QUALITY = 88
+JPEG_QUALITY = 85
 # Up to this many pixels a side, each pixel is drawn as a square, and gray is stored without loss.
 COARSE = 48
 MEDIA_TYPES = {"png": "image/png", "jpg": "image/jpeg", "svg": "image/svg+xml"}

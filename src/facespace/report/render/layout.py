@@ -36,7 +36,7 @@ Record: TypeAlias = dict[str, Any]
 MOST_ROWS = 400
 MOST_FINDINGS = 6
 # On the page, longer tables and the later rows of longer sets of pictures are folded away.
-OPEN_TABLE_ROWS, OPEN_PICTURE_ROWS = 20, 2
+OPEN_TABLE_ROWS, OPEN_PICTURE_ROWS = 7, 2
 PAGE_WIDTH = 880
 # The side of a square picture on a wide page, and the most pixels a side that are stored for it.
 DRAWN_SIDE = {"small": 58, "medium": 90, "large": 200}
@@ -53,6 +53,8 @@ def lay_out(document: Document) -> list[Record]:
         for word, kinds in ("Figure", ("chart", "gallery", "grid")), ("Table", ("table",)):
             for count, record in enumerate((b for b in blocks if b["kind"] in kinds), 1):
                 record["label"] = f"{word} {number}.{count}"
+        for count, record in enumerate((b for b in blocks if b["kind"] == "heading"), 1):
+            record["anchor"] = f"{id_}-{count}"
         head = {"id": id_, "number": number, "title": section.title, "used": section.faces_used}
         sections.append(head | {"blocks": blocks})
     return sections
@@ -133,7 +135,7 @@ def _table(table: ResultTable) -> Record:
         ],
         "rows": [[_cell(*pair) for pair in zip(row, formats, strict=True)] for row in rows],
         "bold": [index in table.bold for index in shown],
-        "folded": len(rows) > OPEN_TABLE_ROWS,
+        "folded": len(rows) > OPEN_TABLE_ROWS and not table.keep_open,
         "all_rows": f"{len(table.rows):,}" if len(rows) < len(table.rows) else "",
     }
 
@@ -173,14 +175,14 @@ def _gallery(gallery: PictureSet) -> Record:
     runs = [pictures[start : start + run] for start in range(0, len(pictures), run)]
     # An even number, so that a phone's rows of half as many are full too.
     columns = 2 * max(1, round(PAGE_WIDTH / (run * width + 10) / 2))
-    is_long = len(runs) > (OPEN_PICTURE_ROWS + 1) * columns
+    first = columns * (1 if gallery.size == "large" else OPEN_PICTURE_ROWS)
     return {
         "kind": "gallery",
         "caption": gallery.caption,
         "together": run,
         "columns": columns,
         "runs": runs,
-        "open": OPEN_PICTURE_ROWS * columns if is_long else len(runs),
+        "open": first if len(runs) > first + columns else len(runs),
     }
 
 

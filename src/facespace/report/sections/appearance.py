@@ -205,7 +205,7 @@ def _held_out(study: Study, model: AppearanceModel, plain: FaceModel, few: int) 
         Heading(f"Held-out faces from {shapes} + {few} numbers"),
         Text(
             f"Each held-out face is projected on {counted(shapes, 'eigen-warping')} and "
-            f"{counted(few, 'shape-free eigenface')}, and rebuilt from those scores alone. Over "
+            f"{counted(few, 'shape-free eigenface')}, and rebuilt from those scores alone. For "
             f"{counted(len(test), 'face')}, the squared error per pixel is {ours[0]:,.2f}."
             f"{per_pixel(test)} {rival} {equal[0]:,.2f}."
             + on_face * (masks is not None)

@@ -64,10 +64,8 @@ def build(study: Study) -> Section:
             Note(f"Of the {asked:,} eigenfaces asked for, the faces have {kept.components:,}.")
         )
     if any(wants(f"compression.{part}") for part in ("counts", "rebuilt", "one-face")):
-        blocks += [
-            *fitting_code(study),
-            Code("compression.count", {"chosen": asked and kept.components}),
-        ]
+        chosen = None if kept.components == study.components_needed[0.9] else kept.components
+        blocks += [*fitting_code(study), Code("compression.count", {"chosen": chosen})]
         blocks += [_finding(study, kept), Numbers({"components": kept.components})]
         used.append(study.described_in_words)
     if wants("compression.counts"):
@@ -185,7 +183,7 @@ def _how_many(study: Study, kept: Subspace) -> list[Block]:
             f"eigenfaces and the mean must be kept too. For these faces that is {used * count:,} "
             f"scores, {used * values:,} numbers for the eigenfaces and {values:,} for the mean: "
             f"{stored:,} in all, or {ratio:.1%} of the original {count * values:,}."
-            + " So with this few faces, nothing is saved."
+            + " So with so few faces, nothing is saved."
             * (ratio >= 1)
         ),
         ResultTable(

@@ -47,8 +47,9 @@ def build(study: Study) -> Section:
         _comparing_code(results, "faces"),
         Finding(
             f"{_count(leaders[0])} of {total:,}",
-            f"Named correctly by {quoted(leaders[0].name)}, which no other classic features beat. "
-            f"The recognizer names {_count(results.recognizers[0])}.",
+            f"Named correctly by the best classic features, {quoted(leaders[0].name)}"
+            + f" and {len(leaders) - 1} more" * (len(leaders) > 1)
+            + f". The recognizer names {_count(results.recognizers[0])}.",
             results.faces[np.unique(results.codes, return_index=True)[1][:3]].images,
         ),
         *_overview(results, "methods"),
@@ -63,7 +64,7 @@ def build(study: Study) -> Section:
         Numbers(_numbers(results)),
     ]
     if study.second_set is not None:
-        blocks += _second_set(study, study.second_set, leaders)
+        blocks += _second_set(study, study.second_set, results)
     unsplit = f" The split {study.split} does not apply here." * bool(study.options.split)
     return Section(SECTIONS["features"], blocks, _faces_used(results) + unsplit)
 
@@ -152,7 +153,7 @@ def _overview(results: Comparison, name: str) -> list[Block]:
     if len(leaders) == 1:
         best = f"The best of the classic features is {names}"
     else:
-        tied = names if len(leaders) < 4 else f"{len(leaders)} kinds of features"
+        tied = names if len(leaders) < 4 else f"{len(leaders)} kinds"
         best = f"Among the classic features, {tied} tie for first place"
     no_vote = (
         f"{VOTERS}-NN is left out. There are too few photos for a face's own label to win a vote "
@@ -174,6 +175,7 @@ def _overview(results: Comparison, name: str) -> list[Block]:
             header,
             rows,
             formats={"Values": ",d", **dict.fromkeys(header[2:], ".2%")},
+            keep_open=True,
             bold=[results.entries.index(entry) for entry in leaders],
         ),
     ]
@@ -362,18 +364,19 @@ def _recognizer(results: Comparison) -> list[Block]:
     ]
 
 
-def _second_set(study: Study, faces: FaceSet, leaders: list[FeatureResult]) -> list[Block]:
+def _second_set(study: Study, faces: FaceSet, first: Comparison) -> list[Block]:
     try:
         results = Comparison(faces, study.options)
     except Unsupported as needs:
         return [Note(f"The second set is left out. It needs {needs}.")]
-    before = leaders[0]
-    again = next((entry for entry in results.classic if entry.name == before.name), None)
-    carried = (
-        f" {quoted(before.name)}, the best on the first set, gets {_count(again)} here."
-        if again
-        else ""
-    )
+    before = _leaders(first.classic)[0]
+    # The sets may differ in size, so an image size stands for its place among the sizes.
+    alike = dict(zip(first.pixels, results.pixels, strict=False))
+    again = alike.get(before) or next((e for e in results.classic if e.name == before.name), None)
+    carried = ""
+    if again:
+        here = "" if again.name == before.name else f" (here {quoted(again.name)})"
+        carried = f" The first set's winner, {quoted(before.name)}{here}, gets {_count(again)}."
     chance = np.bincount(results.codes[results.scored]).max()
     return [
         Heading("A second set"),

@@ -171,7 +171,8 @@ def _fisher_face(grouping: Grouping, direction: Direction, values: int) -> list[
         ),
         Finding(
             f"{right.sum():,} of {len(right):,}",
-            f"Held-out faces that are rightly called {quoted(low)} or {quoted(high)}.",
+            f"Held-out faces that are rightly called {quoted(low)} or {quoted(high)}. "
+            f"Guessing the larger group gets {blind.sum():,}.",
             [row.reshape(train.shape) for row in rows.values()],
         ),
         Text(

@@ -26,7 +26,7 @@ def blocks(tested: FaceSet, right: dict[str, Array], seed: int) -> list[Block]:
     if near == net == machine:
         meaning = "So learning from the labels gains nothing here."
     elif overlap:
-        meaning = "The three intervals overlap, so with this few faces the order may be chance."
+        meaning = "The three intervals overlap, so with so few faces the order may be chance."
     else:
         meaning = "The intervals of the best and the worst do not overlap."
     settings = {"units": HIDDEN_UNITS, "epochs": EPOCHS, "rate": LEARNING_RATE}

@@ -187,9 +187,9 @@ def _near(chart: Map, has_other_axes: bool) -> list[Block]:
             f"(Euclidean distances, in {levels(chart.faces)}). The most alike, "
             f"{_named(chart, twins)}, are {_distances(chart, twins)}."
         ),
-        *_pairs(chart, alike, "most_alike", "The pairs that are nearest in pixels"),
+        *_pairs(chart, alike, "most_alike", "Nearest in pixels"),
         Text(reverse),
-        *_pairs(chart, near, "nearest", "The pairs that are nearest on the map") * has_other_axes,
+        *_pairs(chart, near, "nearest", "Nearest on the map") * has_other_axes,
         Code("map.distances"),
         Numbers({"median_map_distance": typical_map, "median_pixel_distance": typical_pixels}),
     ]
@@ -221,7 +221,7 @@ def _far(chart: Map, space: Subspace) -> list[Block]:
             + linked
             * (len(chart.faces) >= FEWEST_TO_CORRELATE)
         ),
-        *_pairs(chart, far, "farthest", "The pairs that are farthest apart on the map"),
+        *_pairs(chart, far, "farthest", "Farthest apart on the map"),
         Grid(
             "The mean moved two standard deviations each way along an axis, between the real "
             "faces at the ends of that axis.",
@@ -278,7 +278,11 @@ def _pairs(chart: Map, pairs: Indices, name: str, caption: str) -> list[Block]:
     width = 4 if names == [str(number) for number in numbers] else len(PAIR_HEADER)
     formats = {"On the map": ",.1f", "In pixels": ",.1f"}
     return [
-        PictureSet(f"{caption}, each face taken once.", pictures, together=2),
+        PictureSet(
+            caption + ": pairs, with each face taken once" * (len(pairs) > 1) + ".",
+            pictures,
+            together=2,
+        ),
         ResultTable(
             name,
             "Their distances.",

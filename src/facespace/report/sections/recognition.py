@@ -20,6 +20,7 @@ from facespace.report.document import (
     Heading,
     Lines,
     Method,
+    Note,
     Numbers,
     Picture,
     PictureSet,
@@ -72,10 +73,11 @@ def build(study: Study) -> Section:
     guesses = try_pipelines(faces.rows, codes, [fold], list(pipelines))
     right = {pipeline: each.right(codes) for pipeline, each in guesses.items()}
     nearest, hits = guesses[classifiers["knn"]], right[classifiers["knn"]]
-    why = "" if study.options.components else f", which keep {SHARE:.0%} of the variance"
+    share = space.variances[:chosen].sum() / space.total_variance
+    untested = len(set(faces.labels) - set(faces[fold[1]].labels))
     blocks: list[Block] = [
         Text("A held-out face is named after the training face that is nearest in face space."),
-        _method(len(train), chosen, why * (chosen == usual)),
+        _method(len(train), chosen, share),
         Code("tools.pca"),
         split_code(study, (train, test)),
         Code("recognition.nearest", {"k": chosen}),
@@ -90,6 +92,8 @@ def build(study: Study) -> Section:
             f"the images instead gets {right[pixels].sum():,} right."
         ),
         *unscored_note(unscored),
+        *[Note(f"No face is tested for {counted(untested, 'label')}, used for training alone.")]
+        * (untested > 0),
         *duplicates_note(faces, [fold]),
         Numbers({"components": chosen, "correct": hits.sum(), "total": len(hits)}),
     ]
@@ -125,11 +129,12 @@ def _fold(study: Study) -> tuple[Fold, int]:
     return (train, test[evenly_spaced(len(test), MOST_TESTED)]), int(unscored)
 
 
-def _method(count: int, components: int, why: str) -> Method:
+def _method(count: int, components: int, share: float) -> Method:
     steps = [
         Step(
             rf"Find the mean $\mu$ and the eigenfaces of the {count:,} training faces alone. Keep "
-            f"the first $k = {components}${why}. Turn every face, held out or not, into scores.",
+            f"the first $k = {components}$, with {share:.1%} of the variance. Turn every face, "
+            "held out or not, into scores.",
             r"y = U_k^\top (x - \mu)",
         ),
         Step(
@@ -144,6 +149,7 @@ def _method(count: int, components: int, why: str) -> Method:
 def _curve(right: dict[int, Array], pixels: Array) -> list[Block]:
     counts, shares = list(right), [hits.mean() for hits in right.values()]
     enough = counts[int(np.argmax(shares))]
+    listed = 1, 2, *COMPONENTS_BY_LABELS, enough, counts[-1]
     meaning = (
         f"The best accuracy on this curve, {max(shares):.1%}, is first reached at k = {enough}. "
         "As k grows, distances between scores approach those between images. So eigenfaces mostly "
@@ -164,9 +170,7 @@ def _curve(right: dict[int, Array], pixels: Array) -> list[Block]:
             ["Eigenfaces", "Correct", "Of", "Accuracy"],
             [(k, hits.sum(), len(hits), hits.mean()) for k, hits in right.items()],
             formats={"Accuracy": ".1%"},
-            shown=[
-                at for at, k in enumerate(counts) if k in (1, 2, *COMPONENTS_BY_LABELS, counts[-1])
-            ],
+            shown=[at for at, k in enumerate(counts) if k in listed or len(counts) < 10],
         ),
         *[Text(meaning)] * (len(counts) > 2),
         Code("recognition.curve", {"counts": counts}),
@@ -245,8 +249,8 @@ def _by_labels(
             f"{few} {many} and {among_all.mean():.1%} among {everyone}."
         ),
         Text(
-            f"Those two figures test different faces. The {counted(len(alone), 'held-out face')} "
-            f"of the first {few} {many} make a fair test: {alone.sum():,} right among {few} "
+            f"A fair test keeps the tested faces the same. Of the {len(alone):,} held out from "
+            f"the first {few} {many}, it gets {alone.sum():,} right among {few} "
             f"{many}, and {same_faces.sum():,} among all {everyone}. So here more {many} {verdict} "
             "recognition" + (", though by one face only." if abs(change) == 1 else ".")
         ),

@@ -149,8 +149,8 @@ def _eigen_warpings(model: AppearanceModel) -> list[Block]:
         Heading("Eigen-warpings"),
         Text(
             "The principal components of the shapes are called eigen-warpings. Each moves all the "
-            "landmarks at once, and is easiest to read when added to the mean shape. Those drawn "
-            f"here hold {shares.sum():.1%} of the variance of the shapes. {pose}"
+            "landmarks at once, and is easiest to read when added to the mean shape. What is "
+            f"drawn here holds {shares.sum():.1%} of the variance of the shapes. {pose}"
         ),
         PictureSet(
             f"The mean shape minus and plus {DEVIATIONS} standard deviations (SD) of each "

@@ -31,7 +31,7 @@ dialog.addEventListener("keydown", ({ key }) => {
   if (step && pictures.length > 1) show(current + step);
 });
 
-const links = document.querySelectorAll("nav li a");
+const links = document.querySelectorAll("nav ol > li > a");
 const inView = new IntersectionObserver((entries) => {
   for (const { target, isIntersecting } of entries) {
     const link = [...links].find(({ hash }) => hash === `#${target.id}`);

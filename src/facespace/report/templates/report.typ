@@ -144,7 +144,7 @@
 // A long, narrow table is set in two halves, side by side.
 #let data-table(item) = {
   let letters = calc.max(0, ..item.rows.map(row => row.sum().len() + 3 * row.len()))
-  let halved = item.folded and letters < 44
+  let halved = item.rows.len() > 11 and letters < 44
   set text(size: if item.header.len() > 7 or halved { 8.5pt } else { 9.5pt })
   let middle = calc.ceil(item.rows.len() / 2)
   let half(..span) = one-table(item + (rows: item.rows.slice(..span), bold: item.bold.slice(..span)))

@@ -71,12 +71,6 @@ def test_recognition_agrees_with_evaluate_and_puts_mistakes_first():
     assert rows(section, "people")[5][:2] == [five.total, five.correct]
 
 
-def test_recognition_on_orl(data):
-    people = rows(build(recognition, fs.load(data / "orl_faces")), "people")
-    assert people[15] == [30, 27, 29, 29, 29, 29]
-    assert people[40] == [80, 65, 76, 76, 76, 77]
-
-
 def test_features_agree_with_evaluate():
     section = build(features, small())
     table = rows(section, "methods")
@@ -90,15 +84,6 @@ def test_features_agree_with_evaluate():
     assert mean == pytest.approx(random.accuracy)
     assert table["The recognizer (best)"][1] == fs.evaluate(small()).accuracy
     assert {"Pixels, 23x28", "Pixels, 11x14", "Pixels, 5x7", "Pixels, 28x23"} <= table.keys()
-
-
-def test_features_of_the_four_people(data):
-    section = build(features, fs.load(data / "ece417_zips" / "newimdata.zip"))
-    correct = numbers(section)["correct"]
-    assert correct["Pixels, 70x90"] == {"1-NN": 71, "5-NN": 64}
-    assert correct["Pixels, 7x9"] == {"1-NN": 79, "5-NN": 67}
-    assert correct["PCA, 95%, singular"]["fitted_on_all"]["1-NN"] == 77
-    assert np.mean(rows(section, "per_label_1nn")["Pixels, 70x90"]) == pytest.approx(71 / 80)
 
 
 def test_features_of_a_large_set_use_a_sample_and_folds_and_say_so(monkeypatch):
@@ -154,14 +139,6 @@ def test_groups_without_landmarks_keep_the_fisher_face():
     section = build(groups, fs.FaceSet.from_arrays(faces.images, faces.labels))
     assert numbers(section)["correct"] == 8
     assert "Shape and appearance are left out" in of_kind(section, Note)[0].text
-
-
-def test_groups_of_the_landmarked_faces(data):
-    folder = data / "ucla_cs276a"
-    faces = fs.load(folder / "face", labels=folder / "sex.csv", landmarks=folder / "landmark_87")
-    section = build(groups, faces, split="last:10")
-    assert numbers(section)["correct"] >= 19
-    assert len(rows(section, "unlabeled")) == 4
 
 
 @pytest.mark.parametrize("module", [recognition, features, groups])

@@ -164,6 +164,8 @@ def test_skipped_files_are_listed(cli, photos, tmp_path):
     [
         (["--only", "maps"], "'maps' is not a section. Choose from faces, eigenfaces"),
         (["--only", ","], "not a section"),
+        (["--only", "compression.all"], "not a part. Choose from compression.counts"),
+        (["--only", "map", "--group-split", "last:1"], "is for the section groups"),
         (["--face", "nobody"], "a number from 1 to 15"),
         (["--face", "1.png"], "fits s1/1.png, s2/1.png"),
         (["--split", "loo"], "one held-out part"),

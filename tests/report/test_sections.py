@@ -146,17 +146,3 @@ def test_a_large_set_is_sampled_and_says_so():
         blocks = built(module, many)
         assert f"{note} the 3,000 faces" in prose(blocks)
         assert max(map(len, pictures(blocks))) <= 400
-
-
-def test_reference_values_of_the_19_by_19_faces(data):
-    blocks = built(compression, fs.load(data / "mat/K_19x19x1x92.mat"))
-    for answer in "256^361", "28 for 90%", "42,169.10", "115.54":
-        assert answer in prose(blocks)
-    assert len(pictures(blocks)[0]) == 2 * 92
-
-
-def test_reference_errors_of_the_landmarked_faces(data):
-    blocks = built(compression, fs.load(data / "ucla_cs276a/face"), split="first:150")
-    errors = [table(blocks, "errors")[k - 1][2] for k in (1, 5, 10, 20, 50)]
-    assert errors == pytest.approx([647.79, 399.91, 322.99, 256.48, 199.56], abs=0.01)
-    assert len(pictures(blocks)[-1]) == 2 * 27

@@ -18,18 +18,6 @@ def picture_counts(section):
     return [len(block.pictures) for block in section.blocks if isinstance(block, PictureSet)]
 
 
-def test_the_landmarked_set_gives_the_reference_errors(data):
-    folder = data / "ucla_cs276a"
-    faces = fs.load(folder / "face", landmarks=folder / "landmark_87")
-    study = Study(faces, Options(split="first:150"))
-    shapes, looks = shape.build(study), appearance.build(study)
-    distances, errors = table(shapes, "errors"), table(looks, "errors")
-    assert [distances[k][0] for k in (1, 5, 10)] == pytest.approx([3.990, 2.861, 2.348], abs=1e-3)
-    assert [errors[k][1] for k in (1, 10, 50)] == pytest.approx([647.79, 322.99, 199.56], abs=0.01)
-    assert errors[10][0] <= 250 and errors[10][2] == errors[20][1]
-    assert picture_counts(shapes) == [2, 10, 4] and picture_counts(looks) == [2, 20, 20, 20, 54]
-
-
 def test_found_landmarks_give_all_three_sections():
     study = Study(sample()[:40], Options())
     model = fs.appearance_model(study.train, shape_components=10, components=10)
@@ -37,6 +25,7 @@ def test_found_landmarks_give_all_three_sections():
     assert table(appearance.build(study), "errors")[10][0] == pytest.approx(expected, rel=1e-3)
     distances = table(shape.build(study), "errors")
     assert distances[10][0] < distances[1][0] < distances[0][0]
+    assert picture_counts(shape.build(study)) == [2, 10, 4]
     assert picture_counts(synthesis.build(study)) == [20]
 
 

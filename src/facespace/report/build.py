@@ -19,6 +19,7 @@ from facespace.models.face_model import DEFAULT_COMPONENTS
 from facespace.parallel import serial_blas_if_small
 from facespace.phrases import counted, joined, quoted
 from facespace.progress import track
+from facespace.recognition.network import open_network
 from facespace.report.document import Bars, Block, Document, Lines, Section, Unsupported
 from facespace.report.loading import LoadCall, faces_npz, loading_code
 from facespace.report.options import TITLE, Options, section_ids
@@ -169,6 +170,8 @@ def write_report(
     _require_sections(options, second_set is not None)
     if pdf:
         require_typst()
+    if network is not None:
+        open_network(network)
     given = {"faces": faces, "second_set": second_set}
     calls = {key: LoadCall([data]) for key, data in given.items() if isinstance(data, str | Path)}
     calls |= loaded_by or {}

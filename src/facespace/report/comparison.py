@@ -10,7 +10,7 @@ from facespace.arrays import Array, Floats, Size
 from facespace.evaluation.evaluate import guess
 from facespace.evaluation.limits import FOLDS
 from facespace.evaluation.pipeline import DEFAULT_VARIANCE, Pipeline
-from facespace.evaluation.protocol import sides
+from facespace.evaluation.protocol import scorable, sides
 from facespace.evaluation.trials import Guesses, try_pipelines
 from facespace.faces.faceset import FaceSet
 from facespace.imaging.resample import scaled_size
@@ -18,6 +18,7 @@ from facespace.linear.fisher import label_codes
 from facespace.linear.products import centered_gram
 from facespace.linear.rows import Rows
 from facespace.phrases import counted
+from facespace.recognition.network import open_network
 from facespace.report.options import Options
 from facespace.report.scoring import label_sample, require_labels
 from facespace.report.study import SHARES
@@ -64,8 +65,7 @@ class Comparison:
         self.split, self.split_in_words = _split(faces)
         self.folds = faces.fold_indices(self.split, options.seed)
         self.fold_of = sides(self.folds, len(faces))
-        places = np.unique(np.column_stack([self.codes, self.fold_of]), axis=0)
-        self.scored = np.bincount(places[:, 0])[self.codes] > 1
+        self.scored = scorable(faces, self.folds)
         # To win a vote, a face needs most of the voters from its own label.
         photos = np.median(np.bincount(self.codes)[self.codes[self.scored]])
         self.neighbors = (
@@ -127,6 +127,9 @@ class Comparison:
     def recognizers(self) -> list[FeatureResult]:
         """The recognizer's own method, and then the same with a network if one was given."""
         pipelines = {"The recognizer (best)": Pipeline(method="best")}
+        if network := self.options.network:
+            name = f"The recognizer, with {open_network(network).name}"
+            pipelines[name] = Pipeline(method="best", network=network)
         return [
             FeatureResult(name, None, self._right(guess(self.faces, self.folds, each))[None])
             for name, each in pipelines.items()

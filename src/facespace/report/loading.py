@@ -24,7 +24,10 @@ class LoadCall:
         """The same call with whole paths, since a notebook runs in a folder of its own."""
         keywords = dict(self.keywords)
         if "labels" in keywords:
-            keywords["labels"] = _whole(keywords["labels"])
+            # ":COLUMN" names no table.
+            keywords["labels"] = [
+                table if table.startswith(":") else _whole(table) for table in keywords["labels"]
+            ]
         if "landmarks" in keywords:
             keywords["landmarks"] = [
                 _whole(path) if Path(path).exists() else path for path in keywords["landmarks"]

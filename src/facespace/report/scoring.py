@@ -10,7 +10,7 @@ import numpy as np
 from facespace.arrays import Array, Indices, evenly_spaced
 from facespace.errors import FacespaceError
 from facespace.evaluation.interval import CONFIDENCE, accuracy_interval
-from facespace.evaluation.protocol import describe_duplicates, straddling
+from facespace.evaluation.protocol import describe_duplicates, describe_unscored, straddling
 from facespace.faces.faceset import FaceSet
 from facespace.faces.splits import Fold
 from facespace.report.document import Code, Note, ResultTable, Unsupported
@@ -57,13 +57,9 @@ def label_sample(labels: Sequence[str], most: int) -> Indices:
     return np.sort(chosen[:most])
 
 
-def unscored_note(count: int) -> list[Note]:
-    """A note on the faces that no method could name."""
-    if not count:
-        return []
-    subject = "1 face is" if count == 1 else f"{count:,} faces are"
-    whose = "its" if count == 1 else "their"
-    return [Note(f"{subject} not scored, because {whose} label has no other photo to learn from.")]
+def unscored_note(names: Sequence[str]) -> list[Note]:
+    """A note on the faces that no method could name, if there are any."""
+    return [Note(describe_unscored(names))] if names else []
 
 
 def split_code(study: Study, fold: Fold | None = None) -> Code:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from facespace.cli import options
 from facespace.cli.outcome import Outcome
+from facespace.cli.recognition_options import add_network
 from facespace.errors import FacespaceError
 from facespace.report.options import PARTS, SECTIONS, TITLE, left_out_lines, section_ids
 
@@ -20,7 +21,7 @@ facespace report -o demo
 facespace report photos/ -o report --split first:8 --author "Ada Byron, 12345A" --pdf --notebook
 """
 # The keywords of `load` that describe DATA itself, and those that suit a second set too.
-_OF_DATA = "labels", "landmarks", "by"
+_OF_DATA = "labels", "landmarks", "by", "order"
 _OF_ANY_SET = "size", "color", "align", "skip_bad"
 
 
@@ -64,9 +65,7 @@ def configure(parser: ArgumentParser) -> None:
         metavar="DATA",
         help="another labeled set, on which the section features compares the methods again",
     )
-    parser.add_argument(
-        "--network", metavar="FILE", help="an identity network, to add to that comparison"
-    )
+    add_network(parser, "it gets a row in that comparison")
 
 
 def run(args: Namespace) -> Outcome:
@@ -131,8 +130,7 @@ def _read_data(args: Namespace) -> "FaceSet":
 
     if args.data:
         return options.load_faces(args)
-    chosen = args.labels, args.landmarks, args.by, args.size, args.color, args.scheduler
-    if any(chosen) or args.align != "auto":
+    if _chosen(args, *_OF_DATA, *_OF_ANY_SET, "scheduler").keys() - {"skip_bad"}:
         raise FacespaceError(
             "The options for reading DATA need DATA. To use them on the bundled faces, write "
             "those out first: facespace sample -o faces"

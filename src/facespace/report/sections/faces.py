@@ -27,8 +27,7 @@ from facespace.report.wording import face_name
 
 MOST_IN_MONTAGE = 400
 MOST_LISTED = 1000
-# Reasons for skipping a file that was never meant as a face, with what such a file is called.
-CLUTTER = {"hidden or system file": "hidden or system file", "not an image": "other file"}
+SYSTEM_FILE, OTHER_FILE = "hidden or system file", "not an image"
 
 
 def build(study: Study) -> Section:
@@ -135,17 +134,19 @@ def _labels(labels: Counter[str]) -> list[Block]:
 
 
 def _skipped(faces: FaceSet) -> list[Block]:
-    rows = [(each.name, each.reason) for each in faces.skipped if each.reason not in CLUTTER]
-    clutter = Counter(CLUTTER[each.reason] for each in faces.skipped if each.reason in CLUTTER)
-    counts = [counted(count, kind) for kind, count in clutter.items()]
-    passed = f" Passed over, as they are not photos: {joined(counts)}." if counts else ""
+    """Photos that were lost come first, and system files are only counted."""
+    reasons = Counter(each.reason for each in faces.skipped)
+    rows = [each for each in faces.skipped if each.reason != SYSTEM_FILE]
+    rows.sort(key=lambda each: (each.reason == OTHER_FILE, reasons[each.reason]))
+    lost = len(rows) - reasons[OTHER_FILE]
+    counts = {SYSTEM_FILE: reasons[SYSTEM_FILE], "other file": reasons[OTHER_FILE]}
+    others = [counted(count, kind) for kind, count in counts.items() if count]
+    words = f"{counted(lost, 'file')} could not be used." if lost else "No image was skipped."
+    words += f" Passed over, as they are not images: {joined(others)}." if others else ""
     if not rows:
-        return [Note(f"No image was skipped.{passed}")]
-    return [
-        Heading("What was skipped"),
-        Text(f"{counted(len(rows), 'file')} could not be used.{passed}"),
-        ResultTable("skipped", "The reason for each.", ["Name", "Reason"], rows),
-    ]
+        return [Note(words)]
+    table = ResultTable("skipped", "The reason for each.", ["Name", "Reason"], rows)
+    return [Heading("What was skipped"), Text(words), table]
 
 
 def _duplicates(faces: FaceSet) -> list[Block]:
@@ -156,9 +157,9 @@ def _duplicates(faces: FaceSet) -> list[Block]:
     return [
         Heading("The same picture twice"),
         Text(
-            f"The set holds {counted(len(repeats), 'exact repeat')} of another picture. A repeat "
-            "adds no axis, and flatters every held-out figure if it falls on the other side of "
-            "the split."
+            f"The set holds {counted(len(repeats), 'repeat')} of another picture, perhaps resized "
+            "or saved again. A repeat adds nothing new, and flatters every held-out figure if it "
+            "falls on the other side of the split."
         ),
         ResultTable("duplicates", "Pictures that repeat another.", ["Name", "Same as"], rows),
         Numbers({"repeats": len(repeats)}),

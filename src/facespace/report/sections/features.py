@@ -30,8 +30,8 @@ from facespace.report.sections import fisherfaces, learners
 from facespace.report.study import Study
 
 MOST_COLUMNS = 6
-# A neural net is trained anew for each face that is left out.
-MOST_FOR_LEARNERS = 120
+# PCA and a neural net are fitted anew for each face that is left out.
+MOST_FOR_LEARNERS, MOST_VALUES_FOR_LEARNERS = 120, 1_500_000
 
 
 @needing_variety()
@@ -165,7 +165,7 @@ def _overview(results: Comparison, name: str) -> list[Block]:
             f"right. {best}, with {_count(leaders[0])}. The method of facespace's recognizer, "
             f"which does not compare raw pixels, gets {_count(results.recognizers[0])}."
         ),
-        *unscored_note(int((~results.scored).sum())),
+        *unscored_note(results.faces[~results.scored].names),
         *[Note(no_vote)] * (len(votes) == 1),
         *duplicates_note(results.faces, results.folds),
         ResultTable(
@@ -201,8 +201,8 @@ def _smaller_images(results: Comparison) -> list[Block]:
             f"An image of {size} has {counted(small.values or 0, 'number')} and gets "
             f"{_count(small)} right. PCA with {eigen.values} gets {_count(eigen)}. PCA is made to "
             "keep the distances between the full images, so it often keeps their mistakes too: "
-            f"the two are both right or both wrong on {same:,} of {results.scored.sum():,} faces. "
-            f"{meaning}"
+            f"PCA and the full image are both right or both wrong on {same:,} of "
+            f"{results.scored.sum():,} faces. {meaning}"
         ),
     ]
 
@@ -308,11 +308,12 @@ def _per_label(results: Comparison) -> list[Block]:
 
 
 def _learners(results: Comparison) -> list[Block]:
-    if len(results.faces) > MOST_FOR_LEARNERS:
+    count, values = results.faces.rows.shape
+    if count > MOST_FOR_LEARNERS or count * values > MOST_VALUES_FOR_LEARNERS:
         return [
             Note(
-                "A neural net and a support vector machine are tried here on sets of up to "
-                f"{MOST_FOR_LEARNERS} faces, since each fold trains them anew. The section "
+                "A neural net and a support vector machine are left out here. Training them anew "
+                "for each fold would take long on a set this large. The section "
                 f"{quoted(SECTIONS['recognition'])} tries them on one split."
             )
         ]
@@ -339,7 +340,7 @@ def _recognizer(results: Comparison) -> list[Block]:
         Step(
             "Whiten. Shrink the directions in which photos of one person vary. This is Fisher's "
             "idea, but every direction is kept. The constants $b$ and $r$ are the same for all "
-            "data.",
+            "data. They were chosen on ORL and a few other sets, which flatters it there.",
             r"z = (S_W + b S_B + r I)^{-1/2} (h - \bar{h})",
         ),
         Step(

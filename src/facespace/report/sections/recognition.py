@@ -117,16 +117,16 @@ def build(study: Study) -> Section:
     return Section(SECTIONS["recognition"], blocks, used)
 
 
-def _fold(study: Study) -> tuple[Fold, int]:
-    """The training and held-out faces, or a sample of them, and how many cannot be right."""
+def _fold(study: Study) -> tuple[Fold, list[str]]:
+    """The training and held-out faces, or a sample of them, and those that cannot be right."""
     labels = np.array(study.faces.labels)
     train, test = (part[labels[part] != ""] for part in study.parts)
-    unscored = np.count_nonzero(~np.isin(labels[test], labels[train]))
+    unscored = [study.faces.names[at] for at in test[~np.isin(labels[test], labels[train])]]
     train = train[label_sample(labels[train].tolist(), MOST_TRAINING)]
     test = test[np.isin(labels[test], labels[train])]
     if not len(test):
         raise Unsupported("a split that trains on the labels that it tests")
-    return (train, test[evenly_spaced(len(test), MOST_TESTED)]), int(unscored)
+    return (train, test[evenly_spaced(len(test), MOST_TESTED)]), unscored
 
 
 def _method(count: int, components: int, share: float) -> Method:

@@ -20,12 +20,17 @@ from facespace.report.sections.appearance import appearance_code
 from facespace.report.study import Study
 
 COUNT = 20
+PLAUSIBLE = (
+    "Such draws can give skin tones that nobody has. So the page's faces take a tone like that of "
+    "a training face, and vary less along the minor axes. The notebook leaves this step out."
+)
 
 
 def build(study: Study) -> Section:
     model = study.small_appearance
     seed, shapes, appearances = study.options.seed, model.shape, model.appearance
-    scores = model.sample(COUNT, seed)
+    plausible = model.preparation.color
+    scores = model.sample(COUNT, seed, plausible=plausible)
     faces = to_uint8(model.reconstruct(scores))
     return Section(
         SECTIONS["synthesis"],
@@ -46,6 +51,7 @@ def build(study: Study) -> Section:
                         rf"g = \bar{{g}} + \sum_{{i=1}}^{{{appearances.components}}} "
                         r"\tilde{z}_i \sqrt{\tilde{\lambda}_i} \, u_i",
                     ),
+                    *[Step(PLAUSIBLE)] * plausible,
                     Step(
                         "Warp the appearance $g$ from the mean shape onto the shape $s$.",
                         r"x = T(g, \, \bar{s} \to s)",
@@ -79,6 +85,7 @@ def build(study: Study) -> Section:
                     "shape_components": shapes.components,
                     "components": appearances.components,
                     "scores": scores,
+                    "plausible": plausible,
                 }
             ),
         ],

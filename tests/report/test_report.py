@@ -34,10 +34,12 @@ def photos(tmp_path_factory):
     return face_folder(tmp_path_factory.mktemp("photos"), people=3, each=5)
 
 
-def test_with_no_data_the_sample_gets_every_section_in_under_10_mb(cli, tmp_path):
-    assert cli("report", "-o", tmp_path, "--json").json["sections"] == list(SECTIONS)
+def test_with_no_data_the_sample_gets_its_sections_in_under_10_mb(cli, tmp_path):
+    # The sample has no ratings.
+    expected = [id_ for id_ in SECTIONS if id_ != "traits"]
+    assert cli("report", "-o", tmp_path, "--json").json["sections"] == expected
     text, found = page(tmp_path), results(tmp_path)
-    assert re.findall(r'<section id="(\w+)">', text) == list(SECTIONS)
+    assert re.findall(r'<section id="(\w+)">', text) == expected
     assert sum(file.stat().st_size for file in tmp_path.rglob("*")) < 10e6
     assert "holds the photos" in text
     assert found["sections"]["compression"]["components_for"] == {

@@ -97,6 +97,8 @@ def write_report(
     unlabeled: Faces | None = None,
     second_set: Faces | None = None,
     network: StrPath | None = None,
+    traits: str | Sequence[str] = (),
+    control: str | Sequence[str] = (),
     seed: int = 0,
     pdf: bool = False,
     notebook: bool = False,
@@ -131,6 +133,8 @@ def write_report(
         Another labeled set, on which the section "features" compares the methods again.
     network : str or path, optional
         An identity network, which gets a row in that comparison.
+    traits, control : str or list of str, optional
+        Columns for the section "traits", as in `with_traits`. By default, those that hold numbers.
     seed : int
         For random choices.
     pdf : bool
@@ -165,6 +169,8 @@ def write_report(
         components=components,
         face=None if face is None else str(face),
         network=None if network is None else str(network),
+        traits=(traits,) if isinstance(traits, str) else tuple(traits),
+        control=(control,) if isinstance(control, str) else tuple(control),
         seed=seed,
     )
     _require_sections(options, second_set is not None)
@@ -216,9 +222,12 @@ def _require_sections(options: Options, has_second_set: bool) -> None:
         ("--group-split", options.group_split, "groups"),
         ("--second-set", has_second_set, "features"),
         ("--network", options.network, "features"),
+        ("--trait", options.traits, "traits"),
     ):
         if chosen and not options.wants(section):
             raise FacespaceError(f"{option} is for the section {section}. Add that to --only.")
+    if options.control and not options.traits:
+        raise FacespaceError("A control needs a trait to apply to. Name a trait too.")
     if options.face is not None and not options.wants("compression.one-face"):
         log.warning("--face changes nothing, because --only leaves out compression.one-face.")
 

@@ -18,6 +18,7 @@ SECTIONS = {
     "appearance": "Appearance",
     "synthesis": "Synthesis",
     "groups": "Two groups",
+    "traits": "Traits",
     "explorer": "Explore the face space",
 }
 # The parts that can be asked for without the rest of their section.
@@ -49,6 +50,8 @@ class Options:
     components: int | None = None
     face: str | None = None
     network: str | None = None
+    traits: Sequence[str] = ()
+    control: Sequence[str] = ()
     seed: int = 0
 
     def __post_init__(self) -> None:

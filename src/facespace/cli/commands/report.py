@@ -66,6 +66,11 @@ def configure(parser: ArgumentParser) -> None:
         help="another labeled set, on which the section features compares the methods again",
     )
     add_network(parser, "it gets a row in that comparison")
+    for name, help in (
+        ("--trait", "a column for the section traits (default: those that hold numbers)"),
+        ("--control", "a column that the traits' axes leave unchanged"),
+    ):
+        parser.add_argument(name, action="append", default=[], metavar="COLUMN", help=help)
 
 
 def run(args: Namespace) -> Outcome:
@@ -98,6 +103,8 @@ def run(args: Namespace) -> Outcome:
         unlabeled=unlabeled,
         second_set=second_set,
         network=args.network,
+        traits=args.trait,
+        control=args.control,
         seed=args.seed,
         pdf=args.pdf,
         notebook=args.notebook,

@@ -1,7 +1,10 @@
 // The faces on two chosen axes. The pointer picks the nearest dot, so a finger need not be exact.
 
 const control = (name) => document.getElementById(`explorer-${name}`);
-const describe = (face) => (face.label ? `${face.name} (${face.label})` : face.name);
+function describe({ name, label, held_out }) {
+  const notes = [label, held_out && "held out"].filter(Boolean);
+  return notes.length ? `${name} (${notes.join(", ")})` : name;
+}
 
 function addShape(parent, tag, attributes, text = "") {
   const shape = document.createElementNS(control("map").namespaceURI, tag);
@@ -20,10 +23,10 @@ class FaceMap {
   constructor(data, axes, onPick) {
     Object.assign(this, { data, axes, svg: control("map"), pointed: -1 });
     axes.forEach((axis, index) => {
-      for (const name of ["x", "y"]) if (axis.slider) control(name).add(new Option(axis.name, index));
+      for (const name of ["x", "y"]) if (axis.slider && axis.rank) control(name).add(new Option(axis.name, index));
     });
-    control("x").value = data.shape.length;
-    control("y").value = data.image.length > 1 ? data.shape.length + 1 : 0;
+    control("x").value = data.image[0].axis;
+    control("y").value = axes[data.image[0].axis + 1]?.rank ? data.image[0].axis + 1 : 0;
     data.colorings.forEach((coloring, index) => control("color").add(new Option(coloring.name, index)));
     for (const name of ["x", "y", "color"]) control(name).onchange = () => this.plot();
 
@@ -33,7 +36,9 @@ class FaceMap {
     };
     this.svg.onpointermove = (event) => this.point(this.under(event));
     this.svg.onpointerleave = this.svg.onblur = () => this.point(-1);
-    this.svg.onclick = (event) => pick(this.under(event));
+    // A browser moves a tap's click toward what it takes for the target, so the press gives the place.
+    this.svg.onpointerdown = (event) => (this.pressed = this.under(event));
+    this.svg.onclick = () => pick(this.pressed);
     this.svg.onkeydown = (event) => {
       if (event.key in FaceMap.ARROWS) this.point(this.toward(FaceMap.ARROWS[event.key]));
       else if (event.key === "Enter" || event.key === " ") pick(this.pointed);
@@ -65,7 +70,10 @@ class FaceMap {
 
     const { groups, codes } = data.colorings[control("color").value];
     const paint = (code) => ({ class: `c${code}`, color: groups[code].color });
-    this.places.forEach(([cx, cy], index) => addShape(svg, "circle", { cx, cy, r: 3.2, ...paint(codes[index]) }));
+    this.places.forEach(([cx, cy], index) => {
+      const dot = addShape(svg, "circle", { cx, cy, r: 3.2, ...paint(codes[index]) });
+      dot.classList.toggle("held-out", data.faces[index].held_out);
+    });
     control("legend").replaceChildren();
     for (const [code, group] of groups.length > 1 && groups.length <= data.most_keys ? groups.entries() : []) {
       const item = control("legend").appendChild(document.createElement("li"));

@@ -1,35 +1,23 @@
-"""The page in Chromium. FACESPACE_REQUIRE_BROWSER turns a missing browser into a failure."""
+"""The page and its explorer in Chromium."""
 
 import base64
 import io
-import os
-import shutil
-from importlib.util import find_spec
+import shlex
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from pictures import noise, sample, snapshot
+from pictures import noise, sample, snapshot, write
 from PIL import Image
 
 import facespace as fs
 from facespace.arrays import to_uint8
-from facespace.report.sections.explorer import MOST_IMAGE_AXES, MOST_SHAPE_AXES
+from facespace.report.explorer_data import MOST_IMAGE_AXES, MOST_SHAPE_AXES
 
 MARKUP = "<img src=x onerror=alert(1)>"
 LABELS = [MARKUP, "</script><!--", "a_label_without_any_space_" * 3]
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not (program and find_spec("playwright")):
-        give_up = pytest.fail if os.environ.get("FACESPACE_REQUIRE_BROWSER") else pytest.skip
-        give_up("needs playwright, and chromium on PATH")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture
@@ -152,7 +140,7 @@ def test_random_save_and_reset(visit, report, model):
 def test_it_works_by_keyboard(visit, report, faces, model):
     page = visit(report)
     slider(page, "Axes used").focus()
-    for key in "Tab", "End":
+    for key in *["Tab"] * 5, "End":
         page.keyboard.press(key)
     assert float(slider(page, "Shape 1").input_value()) >= 3
     assert distance(page, model.mean_image) > 2
@@ -194,3 +182,93 @@ def test_a_large_color_model_matches_python_and_adds_under_5_mb(visit, data, tmp
     page, model = visit(report), model.truncated(MOST_SHAPE_AXES, MOST_IMAGE_AXES)
     page.select_option("#explorer-pick", index=1 + 3)
     assert distance(page, model.reconstruct(model.project(faces)[3])) < 0.5
+
+
+def saved_scores(page, path):
+    with page.expect_download() as saved:
+        page.get_by_role("button", name="Save scores").click()
+    saved.value.save_as(path)
+
+
+def test_saved_scores_and_the_shown_commands_make_the_same_face(visit, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    people = sample()[::20]
+    for number, image in enumerate(people.images):
+        write(tmp_path / "my photos" / f"{number}.png", image)
+    light = people.images.mean(axis=(1, 2))
+    rows = [f"{i}.png,{'train' if i < 16 else 'test'},{x}" for i, x in enumerate(light)]
+    Path("t.csv").write_text("\n".join(["file,part,light", *rows]))
+    words = ["my photos", "--labels", "t.csv", "--size", "368x448", "--split", "column:part"]
+    made = cli("report", *words, "--only", "explorer", "-o", "report", "--json").json
+    page = visit(SimpleNamespace(page=Path(made["page"]).absolute()))
+    assert page.locator("#explorer-map .held-out").count() == 4
+    page.select_option("#explorer-pick", index=1 + 17)
+    assert "held out" in page.inner_text("#explorer-status")
+    slider(page, "Shape 2").fill("1.5")
+    before = canvas(page)
+    slider(page, "light").fill("2")
+    drawn = canvas(page)
+    assert drawn.mean() > before.mean() + 10
+    page.reload()
+    page.wait_for_selector("#explorer-face")
+    assert distance(page, drawn) < 0.01
+    saved_scores(page, "scores.csv")
+    for line in page.inner_text("#explorer-commands").splitlines():
+        assert cli(*shlex.split(line)[1:]).code == 0
+    smaller = Image.open("made/face.png").resize(drawn.shape[1::-1], Image.Resampling.BICUBIC)
+    assert distance(page, np.asarray(smaller)) < 1
+
+
+def test_k_never_surprises(visit, report, faces, model):
+    page = visit(report)
+    slider(page, "Axes used").fill("2")
+    assert distance(page, model.mean_image) < 0.5
+    assert slider(page, "Shape 3").is_disabled()
+    slider(page, "Axes used").fill("0")
+    page.select_option("#explorer-pick", index=1 + 4)
+    assert distance(page, model.reconstruct(model.project(faces)[4])) < 0.5
+    slider(page, "Axes used").fill("0")
+    assert page.inner_text("#explorer-status") == "The mean face, because k is 0."
+
+
+@pytest.mark.parametrize("size", [(390, 844), (844, 390)], ids=["upright", "landscape"])
+def test_k_and_the_photo_stay_in_view_beside_the_face(visit, report, size):
+    page = visit(report, **PHONE | {"viewport": {"width": size[0], "height": size[1]}})
+    page.locator("#explorer-map circle").nth(14).tap(force=True)
+    for name in "face", "photo", "k":
+        box = page.locator(f"#explorer-{name}").bounding_box()
+        assert 0 <= box["y"] < box["y"] + box["height"] <= size[1], name
+
+
+def test_a_swipe_on_a_slider_only_scrolls_and_a_drag_moves_it(visit, report, model):
+    page = visit(report, **PHONE)
+    session, chosen = page.context.new_cdp_session(page), slider(page, "Appearance 1")
+
+    def swipe(right, down):
+        chosen.scroll_into_view_if_needed()
+        box = chosen.bounding_box()
+        x, y = box["x"] + 20, box["y"] + box["height"] / 2
+        for kind, share in ("Start", 0), *(("Move", step / 8) for step in range(1, 9)), ("End", 0):
+            points = [{"x": x + share * right, "y": y + share * down}] * (kind != "End")
+            session.send(
+                "Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points}
+            )
+            page.evaluate("new Promise(requestAnimationFrame)")
+        return box["y"] - chosen.bounding_box()["y"]
+
+    assert swipe(3, -120) > 50
+    assert (chosen.input_value(), distance(page, model.mean_image) < 0.5) == ("0", True)
+    page.wait_for_timeout(500)
+    swipe(120, 0)
+    assert float(chosen.input_value()) > 0.5
+    assert distance(page, model.mean_image) > 1
+
+
+def test_a_tap_loads_the_dot_that_was_tapped(visit, tmp_path):
+    faces = fs.FaceSet.from_arrays(noise(shape=(150, 6, 6)))
+    page = visit(fs.write_report(faces, tmp_path, only="explorer"), **PHONE)
+    page.locator("#explorer-map").scroll_into_view_if_needed()
+    for index in range(30):
+        box = page.locator("#explorer-map circle").nth(index).bounding_box()
+        page.touchscreen.tap(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+        assert page.input_value("#explorer-pick") == str(index)

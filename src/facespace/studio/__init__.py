@@ -1,0 +1,1 @@
+"""A front end in the browser, served to this computer alone."""

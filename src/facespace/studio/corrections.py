@@ -1,0 +1,239 @@
+"""Which file holds each photo's points, and how a change reaches it without losing anything.
+
+A correction goes into the user's own landmark file. Where there is none, or it cannot be written,
+the points go into the project's landmark folder, as found points always do.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import numpy as np
+
+from facespace.arrays import Points
+from facespace.errors import FacespaceError
+from facespace.formats.archives import Member, list_members
+from facespace.formats.names import suffix_of
+from facespace.landmarks.formats.editing import UneditableError
+from facespace.landmarks.formats.files import SUFFIXES, suffix_for
+from facespace.landmarks.formats.record import LARGEST_COORDINATE, Landmarks, Line
+from facespace.photos.examples import FEWEST_POINTS
+from facespace.photos.landmark_files import NO_FILE
+from facespace.photos.opening import open_photos
+from facespace.photos.photo import Photo
+from facespace.progress import track
+from facespace.studio.item import Item, Status
+from facespace.studio.landmark_file import LandmarkFile, version_of
+from facespace.studio.project import Project, below
+
+
+class ConflictError(FacespaceError):
+    """The points on disk are not the ones that the page changed."""
+
+
+def points_to_json(points: Points) -> list[list[float] | None]:
+    return [None if np.isnan(x) else [x, y] for x, y in points.tolist()]
+
+
+def points_from_json(listed: Any) -> Points:
+    with suppress(TypeError, ValueError):
+        points = np.array([[np.nan] * 2 if each is None else each for each in listed], np.float64)
+        if points.shape[1:] == (2,) and not (abs(points) > LARGEST_COORDINATE).any():
+            return points
+    raise FacespaceError("These are not points that a landmark file can hold.")
+
+
+class Corrections:
+    """Reads and writes the landmarks of a project's items."""
+
+    def __init__(self, project: Project) -> None:
+        self._project, self._given = project, project.given_landmarks
+        homes = [project.data_path, project.output]
+        if self._given not in (None, "auto"):
+            homes.append(Path(str(self._given)))
+        self._homes = [home if home.is_dir() else home.parent for home in homes]
+
+    def read_all(self, items: Sequence[Item]) -> None:
+        """Pair the items with their files. Those that have none are left waiting."""
+        project = self._project
+        folder, scheme = project.landmark_folder, project.scheme
+        members = list_members(folder).members if folder.is_dir() else {}
+        if (folder / "_added").is_dir():
+            added = list_members(folder / "_added").members
+            members |= {f"_added/{name}": member for name, member in added.items()}
+        own = {
+            name.removesuffix(suffix_of(name)): LandmarkFile(member)
+            for name, member in members.items()
+            if suffix_of(name) in SUFFIXES
+        }
+        for name, run in groupby(items, lambda item: item.folder):
+            before = [(item, item.revision) for item in run]
+            ignored = bool(scheme) and not before[0][0].made
+            marked, problems = ({}, {}) if ignored else self._paired(name)
+            for item, revision in track(before, "Reading landmarks", len(before)):
+                with project.lock:
+                    # A correction saved meanwhile is newer than what was read.
+                    if item.revision == revision or item.file is None:
+                        found, problem = marked.get(item.photo.name), problems.get(item.photo.name)
+                        self._attach(item, found, own.get(item.stem), problem or problems.get(""))
+
+    def _paired(self, folder: str) -> tuple[dict[str, Photo], dict[str, str]]:
+        """By name, the photos with given landmarks and what is wrong with others ("": with all)."""
+        path = self._project.path_of(folder)
+        try:
+            photos = open_photos(path, landmarks=None if folder else self._given, skip_bad=True)
+        except FacespaceError as error:
+            return {}, {"": str(error)}
+        problems = {name: reason for name, reason in photos.skipped if NO_FILE not in reason}
+        return {photo.name: photo for photo in photos if photo.landmarks is not None}, problems
+
+    def _attach(
+        self, item: Item, marked: Photo | None, own: LandmarkFile | None, problem: str | None
+    ) -> None:
+        record = marked and marked.landmark_record
+        item.given = LandmarkFile(*record) if record else None
+        noted = self._project.journal.get(self._key(item), {})
+        if own and not own.has_original:
+            changed_photo = noted.get("status") == "found" and noted["stamp"] != item.stamp
+            if changed_photo or (item.given and noted.get("status") != "corrected"):
+                own = None
+        item.file = own or item.given
+        if problem and not own:
+            self._show(item, None, "broken", problem)
+        elif item.file is None:
+            self._show(item, None, "waiting")
+        else:
+            self.refresh(item, None if own or not marked else marked.landmarks)
+
+    def refresh(self, item: Item, known: Landmarks | None = None) -> None:
+        """Take the item's points from its file as it is now."""
+        with self._project.lock:
+            if item.file is None:
+                return
+            try:
+                landmarks = item.file.read(item.photo) if known is None else known
+                self._show(item, landmarks, self._status(item, item.file, landmarks))
+            except FacespaceError as error:
+                self._show(item, None, "broken", str(error))
+
+    def _status(self, item: Item, file: LandmarkFile, landmarks: Landmarks) -> Status:
+        if np.isfinite(landmarks.points[:, 0]).sum() < FEWEST_POINTS:
+            return "none"
+        noted, version = self._project.journal.get(self._key(item), {}), version_of(landmarks)
+        if noted.get("version") == version:
+            return noted["status"]
+        if file.has_original:
+            with suppress(FacespaceError):
+                if version_of(file.read_original(item.photo)) != version:
+                    return "corrected"
+        # Points in the studio's own folder that it did not write were changed by the user.
+        return "given" if item.given else "corrected"
+
+    def _show(
+        self, item: Item, landmarks: Landmarks | None, status: Status, problem: str = ""
+    ) -> None:
+        if (version_of(landmarks), status, problem) != (item.version, item.status, item.problem):
+            item.photo = replace(item.photo, landmarks=landmarks)
+            item.status, item.problem, item.doubt = status, problem, None
+            self._project.touch(item)
+
+    def give_up(self, item: Item, problem: str = "") -> None:
+        """Note that no points were found, or that the photo cannot be read."""
+        with self._project.lock:
+            if item.file is None:
+                self._show(item, None, "broken" if problem else "none", problem)
+
+    def forget(self, item: Item) -> None:
+        """Let go of the item's points, as another scheme comes into use."""
+        item.file = item.given = None
+        self._show(item, None, "waiting")
+
+    def _key(self, item: Item) -> str:
+        return f"points {'' if item.made else self._project.journal.get('scheme', '')} {item.id}"
+
+    def check_unchanged(self, item: Item, version: object, points: Points | None = None) -> None:
+        """Refuse a change to points that are not on disk any more, unless it is there already."""
+        self.refresh(item)
+        if item.status in ("broken", "waiting"):
+            raise FacespaceError(item.problem or "The landmarks of this photo are not read yet.")
+        saved = points is not None and version_of(Landmarks(points)) == item.version
+        if version != item.version and not saved:
+            raise ConflictError("Its landmarks were changed in another tab or by another program.")
+
+    def save(self, item: Item, landmarks: Landmarks, status: Status) -> None:
+        """Write the points. `landmarks` gives format and lines too, if the item has no file yet."""
+        with self._project.lock:
+            file, old = item.file, item.photo.landmarks
+            if file is None or old is None or len(old.points) != len(landmarks.points):
+                file = self._own_file(item, landmarks)
+            elif not self._changed_in_place(item, file, landmarks.points, status):
+                file = self._own_file(item, old)
+                file.write(landmarks.points, item.photo, keep_original=True)
+            item.file, written = file, file.read(item.photo)
+            self._note(item, written, status)
+            self.refresh(item, written)
+
+    def _changed_in_place(
+        self, item: Item, file: LandmarkFile, points: Points, status: Status
+    ) -> bool:
+        # Of points that came in no file, only found ones are worth going back to.
+        keep = item.given is not None or (item.status, status) == ("found", "corrected")
+        with suppress(UneditableError):
+            if file.can_change_within(self._homes):
+                file.write(points, item.photo, keep_original=keep)
+                return True
+        return False
+
+    def _own_file(self, item: Item, landmarks: Landmarks) -> LandmarkFile:
+        name = PurePosixPath(item.photo.name).name
+        return LandmarkFile.create(
+            self._own_path(item, landmarks), landmarks, name, item.photo.size
+        )
+
+    def restore(self, item: Item) -> None:
+        with self._project.lock:
+            if item.file is None or not self.can_restore(item):
+                raise FacespaceError(f"The landmarks of {item.photo.name} have no kept original.")
+            item.file.restore(item.photo)
+            self._note(item, item.file.read(item.photo), "given" if item.given else "found")
+            self.refresh(item)
+
+    def can_restore(self, item: Item) -> bool:
+        file = item.file
+        changed = item.status != "given" and file is not None and file.has_original
+        return changed and file is not None and file.can_change_within(self._homes)
+
+    def _note(self, item: Item, landmarks: Landmarks, status: Status) -> None:
+        noted = {"status": status, "version": version_of(landmarks), "stamp": item.stamp}
+        self._project.journal.set(self._key(item), noted)
+
+    def _own_path(self, item: Item, like: Landmarks) -> Path:
+        return below(self._project.landmark_folder, item.stem + suffix_for(like.format))
+
+    def describe(
+        self, item: Item, blank: Landmarks | None, lines: Sequence[Line]
+    ) -> dict[str, Any]:
+        """What the editor needs. `blank` stands in if the photo has no points yet."""
+        with self._project.lock:
+            self.refresh(item)
+            shown = item.photo.landmarks or (blank if item.status == "none" else None)
+            in_place = item.file is not None and item.file.can_change_within(self._homes)
+            path = (
+                item.file.path if item.file and in_place else shown and self._own_path(item, shown)
+            )
+            size = 1, 1
+            with suppress(FacespaceError):
+                size = item.photo.size
+            return {
+                "points": [] if shown is None else points_to_json(shown.points),
+                "lines": [] if shown is None else shown.lines or ([] if item.made else lines),
+                "size": size,
+                "version": item.version,
+                "scheme": self._project.scheme,
+                "path": path and str(Member(str(path))),
+                "restorable": self.can_restore(item),
+                "problem": item.problem,
+            }

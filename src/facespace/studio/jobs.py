@@ -1,0 +1,126 @@
+"""Long work in threads of its own, with progress, notes and a way to cancel it."""
+
+import logging
+import threading
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Any
+
+from facespace.errors import FacespaceError
+from facespace.progress import on_progress
+
+_MOST_NOTES = 4
+_notes: ContextVar[list[str] | None] = ContextVar("notes", default=None)
+
+
+class _CancelledError(BaseException):
+    """Unwinds a job as Ctrl-C would, so that its unfinished files are removed."""
+
+
+@dataclass(eq=False)
+class Job:
+    """`kind` says on which screen it is shown. A job that ends with no message disappears."""
+
+    number: int
+    kind: str
+    title: str
+    progress: tuple[str, int, int]
+    state: str = "running"
+    message: str = ""
+    cancelled: bool = False
+    notes: list[str] = field(default_factory=list)
+
+    def report(self, task: str, done: int, total: int) -> None:
+        if self.cancelled:
+            raise _CancelledError
+        self.progress = task, done, total
+
+    def described(self) -> dict[str, Any]:
+        task, done, total = ("Stopping", 0, 0) if self.cancelled else self.progress
+        shown = {key: getattr(self, key) for key in ("number", "kind", "title", "state", "message")}
+        return {**shown, "task": task, "done": done, "total": total}
+
+
+@contextmanager
+def collecting_notes(notes: list[str]) -> Iterator[list[str]]:
+    """Within the block, the library's warnings go into this list."""
+    token = _notes.set(notes)
+    try:
+        yield notes
+    finally:
+        _notes.reset(token)
+
+
+class NoteHandler(logging.Handler):
+    """Hands each warning to the job or the preview that caused it."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        notes, text = _notes.get(), record.getMessage()
+        if notes is None or record.levelno < logging.WARNING or text in notes:
+            return
+        # The page shows the table as it was joined, and an export has no use for a label.
+        if record.name.endswith(("label_tables", "table_rows")):
+            return
+        if len(notes) <= _MOST_NOTES:
+            notes.append(text if len(notes) < _MOST_NOTES else "Further notes are not shown.")
+
+
+def explained(error: BaseException) -> str | None:
+    """The message for a failure that is no fault of the program's."""
+    if isinstance(error, FacespaceError):
+        return str(error)
+    if isinstance(error, OSError):
+        return f"{error}. Check the path, its permissions and the free space."
+    if isinstance(error, MemoryError):
+        return "The computer ran out of memory. Choose fewer photos or a smaller size."
+    return None
+
+
+class Jobs:
+    """The work that is running, and failures that the user has not dismissed."""
+
+    def __init__(self) -> None:
+        self._jobs: dict[int, Job] = {}
+        self._threads: list[threading.Thread] = []
+        self._numbers = count(1)
+
+    @property
+    def listed(self) -> list[Job]:
+        return list(self._jobs.values())
+
+    def start(self, kind: str, title: str, task: str, work: Callable[[Job], str]) -> Job:
+        job = Job(next(self._numbers), kind, title, (task, 0, 0))
+        self._jobs[job.number] = job
+        thread = threading.Thread(target=self._run, args=(job, work), daemon=True)
+        self._threads = [*filter(threading.Thread.is_alive, self._threads), thread]
+        thread.start()
+        return job
+
+    def _run(self, job: Job, work: Callable[[Job], str]) -> None:
+        try:
+            with on_progress(job.report), collecting_notes(job.notes):
+                job.message, job.state = work(job), "done"
+        except _CancelledError:
+            job.state = "done"
+        except (Exception, SystemExit) as error:
+            if (message := explained(error)) is None:
+                traceback.print_exc()
+            job.message = message or "The studio met a fault. Its terminal has the details."
+            job.state = "failed"
+        if not job.message:
+            self._jobs.pop(job.number, None)
+
+    def stop(self, number: int) -> None:
+        """Cancel a job that runs, or dismiss one that has ended."""
+        if (job := self._jobs.get(number)) is not None:
+            job.cancelled = True
+            if job.state != "running":
+                self._jobs.pop(number, None)
+
+    def wait(self) -> None:
+        for thread in self._threads:
+            thread.join()

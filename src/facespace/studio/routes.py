@@ -1,0 +1,162 @@
+"""The addresses that the page calls. Each hands its request to the studio, in a thread."""
+
+import json
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import FileResponse, Response
+from starlette.routing import Mount, Route
+
+from facespace import report
+from facespace.arrays import Pixels
+from facespace.errors import FacespaceError
+from facespace.formats.unpacking import MOST_PACKED_FILE_BYTES
+from facespace.studio import making
+from facespace.studio.corrections import ConflictError
+from facespace.studio.exports import FILES
+from facespace.studio.item import Item
+from facespace.studio.jobs import explained
+from facespace.studio.previews import encode_picture, reduced
+from facespace.studio.project import below
+from facespace.studio.studio import Studio
+from facespace.studio.tools import TOOLS
+from facespace.studio.uploads import add_file
+
+_STATIC = {path.name: path for path in Path(__file__).with_name("static").iterdir()} | {
+    "explorer-face.js": Path(report.__file__).with_name("templates") / "explorer-face.js"
+}
+# Windows takes these from its registry, where they are often wrong.
+_MEDIA_TYPES = {
+    ".html": "text/html",
+    ".js": "text/javascript",
+    ".css": "text/css",
+    ".svg": "image/svg+xml",
+    ".gif": "image/gif",
+}
+_MOST_JSON_BYTES = 20_000_000
+_THUMBNAIL_SIDE, _LARGEST_SIDE = 256, 4096
+# A report runs its own scripts, but as a stranger to the studio and with no network.
+_REPORT_POLICY = (
+    "sandbox allow-scripts allow-downloads allow-modals; "
+    "default-src 'unsafe-inline' data: blob:; form-action 'none'"
+)
+
+
+class Call(NamedTuple):
+    """A request: the parts of its address, and its body."""
+
+    given: dict[str, Any]
+    content: bytes
+
+    @property
+    def body(self) -> dict[str, Any]:
+        return dict(json.loads(self.content))
+
+
+def _json(content: object, status: int = 200) -> Response:
+    return Response(json.dumps(content), status, media_type="application/json")
+
+
+def _picture(pixels: Pixels, notes: list[str] | None = None) -> Response:
+    content, media_type = encode_picture(pixels)
+    text = quote(" ".join(notes or ()), errors="replace")
+    return Response(content, media_type=media_type, headers={"Notes": text})
+
+
+def _file(path: Path, headers: dict[str, str] | None = None) -> Response:
+    if not path.is_file():
+        raise FacespaceError(f"{path} is not there any more.")
+    return FileResponse(path, media_type=_MEDIA_TYPES[path.suffix], headers=headers)
+
+
+def _route(address: str, answer: Callable[[Call], object], limit: int = _MOST_JSON_BYTES) -> Route:
+    method, path = address.split()
+
+    async def endpoint(request: Request) -> Response:
+        content = bytearray()
+        async for chunk in request.stream():
+            content += chunk
+            if max(len(content), int(request.headers.get("content-length", 0))) > limit:
+                return _json({"error": f"This is over the limit of {limit // 10**6} MB."}, 413)
+        call = Call({**request.query_params, **request.path_params}, bytes(content))
+        try:
+            result = await run_in_threadpool(answer, call)
+        except (FacespaceError, OSError, MemoryError) as error:
+            return _json({"error": explained(error)}, 409 if type(error) is ConflictError else 422)
+        except (LookupError, TypeError, ValueError, AttributeError) as error:
+            return _json({"error": f"The studio cannot follow this request ({error!r})."}, 400)
+        return result if isinstance(result, Response) else _json(result)
+
+    return Route(path, endpoint, methods=[method])
+
+
+def application(studio: Studio, token: str) -> Starlette:
+    project = studio.project
+
+    def item(call: Call) -> Item:
+        return project.item(call.given["id"])
+
+    def encoded(item: Item, stamp: str, side: int) -> tuple[bytes, str]:
+        return encode_picture(reduced(item.photo, side))
+
+    thumbnail, large = lru_cache(maxsize=5000)(encoded), lru_cache(maxsize=12)(encoded)
+
+    def picture(call: Call) -> Response:
+        side = max(_THUMBNAIL_SIDE, min(int(call.given["side"]), _LARGEST_SIDE))
+        cache = thumbnail if side == _THUMBNAIL_SIDE else large
+        content, media_type = cache(item(call), item(call).stamp, side)
+        return Response(content, media_type=media_type)
+
+    def result(call: Call) -> Response:
+        name = call.given["name"]
+        shows = {each["name"]: each["shows"] for each in project.results}[name]
+        file = {"report": "index.html", "animation": FILES["animation"]}[shows]
+        policy = {"Content-Security-Policy": _REPORT_POLICY}
+        return _file(below(project.output, f"{name}/{file}"), policy)
+
+    def reference(call: Call) -> object:
+        return (found := studio.reference()) and found.described
+
+    answers: dict[str, Callable[[Call], object]] = {
+        "GET /": lambda call: _file(_STATIC["index.html"]),
+        "GET /static/{name}": lambda call: _file(_STATIC[call.given["name"]]),
+        "GET /pictures/{id}": picture,
+        "GET /results/{name}": result,
+        "GET /api/state": lambda call: studio.state(int(call.given.get("since", 0))),
+        "POST /api/reload": lambda call: studio.reload(),
+        "POST /api/jobs/{number:int}/stop": lambda call: studio.jobs.stop(call.given["number"]),
+        "GET /api/reference": reference,
+        "GET /api/landmarks/{id}": lambda call: studio.landmarks(item(call)),
+        "PUT /api/landmarks/{id}": lambda call: studio.correct(item(call), call.body),
+        "POST /api/landmarks/{id}/restore": lambda call: studio.restore(item(call), call.body),
+        "POST /api/follow": lambda call: studio.follow(call.body),
+        "POST /api/learn": lambda call: studio.learn(call.body["replace_given"] is True),
+        "POST /api/schemes": lambda call: studio.new_scheme(call.body),
+        "POST /api/schemes/use": lambda call: studio.use_scheme(call.body["name"]),
+        "GET /api/tools": lambda call: [tool.described() for tool in TOOLS.values()],
+        "POST /api/preview": lambda call: _picture(*making.Order(studio, call.body).preview()),
+        "POST /api/exports": lambda call: making.Order(studio, call.body).export().described(),
+        "GET /api/model/traits": lambda call: making.trait_names(studio),
+        "POST /api/model/fit": lambda call: making.fit(studio, call.body).described(),
+        "POST /api/model/report": lambda call: making.report(studio, call.body).described(),
+        "POST /api/model/face": lambda call: making.synthesize(studio, call.body).described(),
+        "GET /api/model/mean": lambda call: _picture(making.model_of(studio).picture({})),
+        "POST /api/model/preview": lambda call: _picture(
+            making.model_of(studio).picture(call.body["scores"])
+        ),
+    }
+    routes = [_route(address, answer) for address, answer in answers.items()]
+    routes.append(
+        _route(
+            "PUT /api/uploads",
+            lambda call: add_file(project, call.given["name"], call.content),
+            MOST_PACKED_FILE_BYTES,
+        )
+    )
+    return Starlette(routes=[Mount(f"/{token}", routes=routes)])

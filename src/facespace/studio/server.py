@@ -1,0 +1,59 @@
+"""Serve a studio on this computer's own address."""
+
+import logging
+import secrets
+import socket
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+
+import uvicorn
+
+from facespace.errors import FacespaceError
+from facespace.studio.guard import HOST, Guard
+from facespace.studio.jobs import NoteHandler
+from facespace.studio.routes import application
+from facespace.studio.studio import Studio
+
+# A browser keeps unsaved changes by port, so the same port after a restart brings them back.
+USUAL_PORT = 8417
+
+
+def listen(port: int | None) -> socket.socket:
+    """A socket on this port; by default the usual one, or any that is free."""
+    try:
+        return socket.create_server((HOST, USUAL_PORT if port is None else port))
+    except (OSError, OverflowError) as error:
+        if port is None:
+            return listen(0)
+        raise FacespaceError(
+            f"Cannot listen on port {port} ({error}). Choose another port, or leave it out."
+        ) from error
+
+
+def serve(studio: Studio, listener: socket.socket, announce: Callable[[str], None]) -> None:
+    """Answer requests until Ctrl-C. `announce` gets the address as soon as it can be opened."""
+    token, port = secrets.token_urlsafe(24), listener.getsockname()[1]
+    app = Guard(application(studio, token), token, port)
+    config = uvicorn.Config(
+        app,
+        log_level="error",
+        lifespan="off",
+        ws="none",
+        proxy_headers=False,
+        server_header=False,
+        timeout_graceful_shutdown=3,
+    )
+    # From here on, notes are shown on the page.
+    logger = logging.getLogger("facespace")
+    before, logger.handlers = logger.handlers, [NoteHandler()]
+    # Reading thousands of landmark files must not hold up each step of a request by 5 ms.
+    sys.setswitchinterval(0.0005)
+    try:
+        announce(f"http://{HOST}:{port}/{token}/")
+        studio.start()
+        with suppress(KeyboardInterrupt):
+            uvicorn.Server(config).run([listener])
+    finally:
+        studio.close()
+        logger.handlers = before

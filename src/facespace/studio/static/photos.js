@@ -1,0 +1,93 @@
+// The Photos screen: see, sort and select.
+
+import { columns, naturally, toNumber } from "./columns.js";
+import { button, byId, counted, setOptions, showEmpty } from "./dom.js";
+import { buildFilters, clearFilters, countFilters, filtered, inFolders } from "./filters.js";
+import { Grid } from "./grid.js";
+import { listFiles, reporting } from "./notices.js";
+import { post } from "./server.js";
+import { announce, byUrgency, on, refresh, select, store } from "./store.js";
+
+const sortColumn = () => columns.find((column) => `column ${column.name}` === byId("sort").value);
+
+const skipped = () => [...store.photos.filter((photo) => photo.problem).map((photo) => [photo.name, photo.problem]), ...store.skipped];
+
+const grid = new Grid(byId("photo-grid"), {
+  isSelected: (photo) => store.selection.has(photo.id),
+  detail: (photo) => sortColumn()?.of(photo) ?? (photo.made ? photo.source : photo.label),
+  onOpen: (photo) => (location.hash = `landmarks/${photo.id}`),
+  onPick(photo, range) {
+    if (range) for (const each of range) store.selection.add(each.id);
+    else if (!store.selection.delete(photo.id)) store.selection.add(photo.id);
+    announce("selection");
+  },
+});
+grid.holder.ariaMultiSelectable = "true";
+
+function sorted(photos) {
+  const column = sortColumn(), number = (photo) => (Number.isFinite(toNumber(column.of(photo))) ? toNumber(column.of(photo)) : Number.MAX_VALUE);
+  if (byId("sort").value === "urgency") photos.sort(byUrgency);
+  else if (column?.numeric) photos.sort((a, b) => number(a) - number(b));
+  else if (column) photos.sort((a, b) => naturally(column.of(a), column.of(b)));
+  return byId("reverse").ariaPressed === "true" ? photos.reverse() : photos;
+}
+
+function showPhotos() {
+  const shown = (store.shown = sorted(filtered())), among = inFolders(), total = among.length;
+  grid.show(shown);
+  countFilters(among);
+  byId("photo-count").textContent = (shown.length < total ? `${shown.length.toLocaleString("en")} of ` : "") + counted(total, "photo");
+  Object.assign(byId("show-skipped"), { hidden: !skipped().length, textContent: `${counted(skipped().length, "file")} skipped` });
+  grid.holder.hidden = !shown.length;
+  byId("no-photos").hidden = true;
+  if (!total) {
+    showEmpty(byId("no-photos"), "Drop photos here", "They stay on this computer. You can also drop their landmark files, and a table with a row for each photo.", button("Choose photos…", () => byId("files").click(), "primary"));
+  } else if (!shown.length) {
+    showEmpty(byId("no-photos"), "No photo fits these filters", "", button("Show all photos", () => { clearFilters(); showPhotos(); }));
+  }
+  showSelection();
+}
+
+function showSelection() {
+  const count = store.selection.size, doubtful = store.photos.filter((photo) => photo.doubt).length;
+  byId("selection-count").textContent = count ? `${count.toLocaleString("en")} selected` : store.shown.length ? "Click photos to select them." : "";
+  byId("select-none").hidden = !count;
+  byId("selection-chip").hidden = !count && store.shown.length === store.photos.filter((photo) => !photo.made).length && !store.shown[0]?.made;
+  byId("selection-chip").textContent = count ? `${count.toLocaleString("en")} selected ✕` : `Filtered to ${store.shown.length.toLocaleString("en")} ✕`;
+  byId("select-all").hidden = store.shown.every((photo) => store.selection.has(photo.id));
+  byId("to-landmarks").textContent = doubtful && !count ? `Check ${counted(doubtful, "doubtful face")}` : "Check landmarks";
+  Object.assign(byId("to-make"), count === 2 ? { hash: "make/morph", textContent: "Morph these two" } : { hash: "make", textContent: "Make faces" });
+  byId("to-make").hidden = byId("to-landmarks").hidden = !store.photos.length;
+  grid.redraw();
+}
+
+on("listing", () => {
+  buildFilters();
+  setOptions(byId("sort"), [["name", "Name"], ["urgency", "Doubtful first"], ...columns.map(({ name }) => [`column ${name}`, name])]);
+});
+on("photos", showPhotos);
+on("selection", showSelection);
+
+for (const id of ["search", "facets", "sort"]) byId(id).addEventListener("input", showPhotos);
+byId("reverse").onclick = ({ target }) => {
+  const reversed = target.ariaPressed !== "true";
+  Object.assign(target, { ariaPressed: reversed, textContent: reversed ? "↑" : "↓" });
+  showPhotos();
+};
+byId("select-all").onclick = () => select([...store.selection, ...store.shown.map((photo) => photo.id)]);
+byId("select-none").onclick = () => select([]);
+byId("selection-chip").onclick = () => {
+  if (!store.selection.size || store.shown[0]?.made) clearFilters();
+  showPhotos();
+  select([]);
+};
+byId("show-skipped").onclick = () => listFiles("Skipped files", skipped());
+byId("reload").onclick = reporting(() => post("reload").then(refresh));
+grid.holder.addEventListener("keydown", (event) => {
+  if (event.key === "Escape") select([]);
+  if (event.key !== "a" || !(event.ctrlKey || event.metaKey)) return;
+  event.preventDefault();
+  byId("select-all").click();
+});
+
+export const enter = showPhotos;

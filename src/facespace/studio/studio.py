@@ -1,0 +1,178 @@
+"""Everything that the page can ask for, free of HTTP."""
+
+import re
+import threading
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from facespace.errors import FacespaceError
+from facespace.landmarks.finder.learning import FEWEST_EXAMPLES
+from facespace.landmarks.formats.record import Landmarks, MalformedError, checked_line
+from facespace.photos.examples import FEWEST_POINTS
+from facespace.studio.corrections import (
+    ConflictError,
+    Corrections,
+    points_from_json,
+    points_to_json,
+)
+from facespace.studio.exploring import newest_model
+from facespace.studio.exports import Exports, RunCommand
+from facespace.studio.finding import Finding
+from facespace.studio.item import ADDED, Item
+from facespace.studio.jobs import Job, Jobs
+from facespace.studio.project import Project
+from facespace.studio.reference import Reference, examples_among
+
+
+class Studio:
+    """A project with its background work. `run_command` is how exports reach the command line."""
+
+    def __init__(self, project: Project, run_command: RunCommand) -> None:
+        self.project = project
+        self.jobs = Jobs()
+        self.corrections = Corrections(project)
+        self.exports = Exports(project, self.corrections, self.jobs, run_command)
+        self._finding = Finding(project, self.corrections)
+        self._landmark_turn = threading.Lock()
+        self._reference: tuple[int, Reference | None] = (-1, None)
+
+    def start(self) -> None:
+        self._work_on_landmarks("Reading landmarks", self._read_landmarks)
+
+    def close(self) -> None:
+        for job in self.jobs.listed:
+            self.jobs.stop(job.number)
+        self.jobs.wait()
+
+    def state(self, since: int) -> dict[str, Any]:
+        project = self.project
+        # Jobs are read first, so that one which has ended never hides what it made.
+        jobs = [job.described() for job in self.jobs.listed]
+        results, model = project.results, newest_model(project)
+        return {
+            "project": {
+                "title": project.title,
+                "output": str(project.output),
+                "added": str(project.output / ADDED),
+                "scheme": project.scheme,
+                "schemes": project.schemes,
+                "fewest_to_learn": FEWEST_EXAMPLES,
+            },
+            "jobs": jobs,
+            "results": results,
+            "model": model and model.described(),
+            **project.changes(since),
+        }
+
+    def _work_on_landmarks(self, task: str, work: Callable[[], str]) -> None:
+        def in_turn(job: Job) -> str:
+            with self._landmark_turn:
+                job.report(task, 0, 0)
+                return work()
+
+        self.jobs.start("landmarks", task, task, in_turn)
+
+    def _stop_landmark_work(self) -> None:
+        for job in self.jobs.listed:
+            if job.kind == "landmarks":
+                self.jobs.stop(job.number)
+
+    def _read_landmarks(self) -> str:
+        self.corrections.read_all(list(self.project.items.values()))
+        self._finding.find_missing()
+        self._finding.review()
+        return ""
+
+    def reload(self) -> None:
+        """Look for new and changed files."""
+        self.project.list_photos()
+        self.start()
+
+    def learn(self, replace_given: bool) -> None:
+        self._work_on_landmarks("Learning", lambda: self._finding.learn(replace_given))
+
+    def reference(self) -> Reference | None:
+        with self.project.lock:
+            if self._reference[0] != self.project.revision:
+                examples = examples_among(self.project.inputs)
+                self._reference = self.project.revision, Reference(examples) if examples else None
+            return self._reference[1]
+
+    def landmarks(self, item: Item) -> dict[str, Any]:
+        reference = self.reference()
+        if reference is None:
+            return self.corrections.describe(item, None, ())
+        return self.corrections.describe(item, reference.blank, reference.lines)
+
+    def correct(self, item: Item, body: Mapping[str, Any]) -> dict[str, Any]:
+        points = points_from_json(body["points"])
+        with self.project.lock:
+            self._check_scheme(body)
+            self.corrections.check_unchanged(item, body["version"], points)
+            like = item.photo.landmarks
+            if like is None and (reference := self.reference()) is not None:
+                like = reference.blank
+            if like is None or len(like.points) != len(points):
+                raise ConflictError("Its landmarks have another number of points now.")
+            self.corrections.save(item, like.moved(points), "corrected")
+            return self.landmarks(item)
+
+    def restore(self, item: Item, body: Mapping[str, Any]) -> dict[str, Any]:
+        with self.project.lock:
+            self._check_scheme(body)
+            self.corrections.check_unchanged(item, body["version"])
+            self.corrections.restore(item)
+            return self.landmarks(item)
+
+    def _check_scheme(self, body: Mapping[str, Any]) -> None:
+        if body["scheme"] != self.project.scheme:
+            raise FacespaceError("Another scheme is in use now. Choose the earlier one again.")
+
+    def follow(self, body: Mapping[str, Any]) -> dict[str, Any]:
+        """The points once those that are not pinned have followed the moves since `before`."""
+        before, points = points_from_json(body["before"]), points_from_json(body["points"])
+        if (reference := self.reference()) is None or reference.mean.shape != points.shape:
+            raise FacespaceError("No other photo has these points, so there is no shape to follow.")
+        pinned = np.array(body["pinned"], int)
+        followed = reference.shape_model.follow(
+            before, points, pinned[~np.isnan(points[pinned, 0])]
+        )
+        followed = followed.round(2)
+        followed[pinned] = points[pinned]  # One that the user marked as missing stays so.
+        return {"points": points_to_json(followed)}
+
+    def new_scheme(self, body: Mapping[str, Any]) -> None:
+        """Begin a scheme with the points and lines that were clicked on one photo."""
+        name, item = body["name"], self.project.item(body["id"])
+        points = points_from_json(body["points"])
+        if not re.fullmatch(r"[\w-]{1,40}", name, re.ASCII):
+            raise FacespaceError("Name the scheme with up to 40 letters, digits and dashes.")
+        if name.casefold() in map(str.casefold, self.project.schemes):
+            raise FacespaceError(f"There is a scheme named {name} already. Choose another name.")
+        if item.made or len(points) < FEWEST_POINTS:
+            raise FacespaceError(
+                f"Click at least {FEWEST_POINTS} points on one of your own photos."
+            )
+        try:
+            lines = tuple(
+                checked_line(bool(c), indices, len(points)) for c, indices in body["lines"]
+            )
+        except MalformedError as error:
+            raise FacespaceError(f"The scheme cannot be kept: {error}.") from None
+        (self.project.output / f"landmarks-{name}").mkdir()
+        self.use_scheme(name, (item, Landmarks(points, "tem", lines)))
+
+    def use_scheme(self, name: str, first: tuple[Item, Landmarks] | None = None) -> None:
+        project = self.project
+        if name not in ("", *project.schemes):
+            raise FacespaceError(f"There is no scheme named {name}.")
+        self._stop_landmark_work()
+        with self._landmark_turn, project.lock:
+            project.journal.set("scheme", name)
+            for item in project.inputs:
+                self.corrections.forget(item)
+            if first is not None:
+                self.corrections.save(*first, "corrected")
+        self.start()

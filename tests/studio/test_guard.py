@@ -1,0 +1,76 @@
+"""Nobody is let in, and no request leads outside the two folders."""
+
+from urllib.parse import quote
+
+import pytest
+from pictures import noise, write
+from serving import contents
+
+from facespace import FacespaceError
+from facespace.studio.server import listen
+
+
+def test_every_request_needs_the_token_the_host_and_the_origin(start, photos):
+    studio = start(photos)
+    own = {"Origin": f"http://127.0.0.1:{studio.port}"}
+    for path in ("", "static/main.js", "api/state", f"pictures/{studio.ids()[0]}?side=99"):
+        assert studio.send("GET", path, headers=own).status == 200
+        for token in ("", "a-token-for-test", "%C3%A9"):
+            assert studio.send("GET", path, token=token).status == 403
+        for headers in (
+            {"Host": f"example.invalid:{studio.port}"},
+            {"Origin": "http://example.invalid"},
+            {"Origin": f"http://127.0.0.1:{studio.port + 1}"},
+            {"Origin": "null"},
+        ):
+            assert studio.send("GET", path, headers=headers).status == 403
+    assert "default-src 'self'" in studio.send("GET", "").headers["Content-Security-Policy"]
+
+
+def test_it_listens_on_loopback_and_names_a_port_that_is_taken():
+    with listen(0) as listener:
+        host, port = listener.getsockname()
+        assert host == "127.0.0.1"
+        with pytest.raises(FacespaceError, match=f"port {port}"):
+            listen(port)
+
+
+def test_no_address_or_link_leads_outside(start, photos, tmp_path):
+    (photos / "link.png").symlink_to(write(tmp_path / "private.png", noise()))
+    studio = start(photos)
+    assert "link.png" not in studio.photos()
+    assert "leads outside" in dict(studio.state()["skipped"])["link.png"]
+    for path in ("static/../guard.py", "static/..%2Fguard.py", "results/..", "pictures/..?side=1"):
+        assert studio.send("GET", path).status in (400, 404, 422)
+    scheme = {"name": "../x", "id": studio.ids()[0], "points": [[1, 1]] * 3, "lines": []}
+    assert "letters" in studio.send("POST", "api/schemes", scheme).error
+
+
+def test_uploads_are_checked_and_replace_nothing(start, photos, tmp_path):
+    studio, picture = start(photos), (photos / "0.png").read_bytes()
+
+    def upload(name, data=picture, **headers):
+        return studio.send("PUT", f"api/uploads?name={quote(name)}", data, headers)
+
+    assert upload("new/é.png").status == 200
+    assert upload("new/é.tem", (photos / "0.tem").read_bytes()).status == 200
+    before = contents(tmp_path)
+    assert "never replaced" in upload("new/é.png", (photos / "1.png").read_bytes()).error
+    for name in ("../a.png", f"{tmp_path}/a.png", "..\\a.png", "C:a.png", ".a.png", "con.png"):
+        assert "cannot be the name" in upload(name).error
+    assert "cannot be read" in upload("a.png", b"<html>").error
+    assert "not a photo" in upload("a.html").error
+    assert "limit" in upload("a.png", **{"Content-Length": str(10**10)}).error
+    assert upload("t.csv", b"who,age\nnobody,x\n").status == 422
+    assert contents(tmp_path) == before
+    assert upload("t.csv", b"file,age,town\n0.png,30,Ur\n1.png,41,Ys\n").status == 200
+    studio.send("POST", "api/reload")
+    assert studio.statuses()["new/é.png"] == "given"
+    assert start(photos).photos()["1.png"]["row"]["age"] == "41"
+
+
+@pytest.mark.parametrize("points", [[[1, 2, 3]], "text", [[1e9, 0]] * 92, [[1, 2]], None])
+def test_points_that_are_none_are_refused(start, photos, points):
+    studio, before = start(photos), contents(photos)
+    assert studio.put("0.png", {**studio.landmarks("0.png"), "points": points}).status >= 400
+    assert contents(photos) == before

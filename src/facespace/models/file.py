@@ -11,16 +11,18 @@ from facespace.errors import FacespaceError
 from facespace.formats.container import read_container, write_container
 
 if TYPE_CHECKING:
+    from facespace.landmarks.finder.model import LandmarkModel
     from facespace.models.appearance import AppearanceModel
     from facespace.models.face_model import FaceModel
     from facespace.recognition.recognizer import Recognizer
 
-Model: TypeAlias = "FaceModel | AppearanceModel | Recognizer"
+Model: TypeAlias = "FaceModel | AppearanceModel | LandmarkModel | Recognizer"
 
 # Only the module of the kind that is opened is imported, to keep start-up short.
 _CLASSES = {
     "face": ("models.face_model", "FaceModel"),
     "appearance": ("models.appearance", "AppearanceModel"),
+    "landmarks": ("landmarks.finder.model", "LandmarkModel"),
     "recognizer": ("recognition.recognizer", "Recognizer"),
 }
 

@@ -27,7 +27,7 @@ _HALVES = ("upper", "lower")
 _PAIRS = {"ears": "ear", "eyes": "eye", "brows": "brow"}
 _BEHIND_FACE = ("ears", "neck")
 # The room around a part's landmarks, so that a mask's soft edge does not eat into it.
-_PADDING = {"eyes": 0.04, "brows": 0.035, "nose": 0.04, "mouth": 0.045, "ears": 0.015, "neck": 0.01}
+_PADDING = {"eyes": 0.04, "brows": 0.035, "nose": 0.04, "mouth": 0.045, "ears": 0.01, "neck": 0.01}
 _OVAL_SCALE = 0.95
 # Landmarks this far outside a part still follow it a little, as ears must follow a jaw.
 _FALLOFF, _PART_FALLOFF, _CUT_FALLOFF = 0.24, 0.01, 0.04
@@ -123,16 +123,21 @@ class Region:
             for marks in self._marks(name, points):
                 if name in _BEHIND_FACE:
                     # It goes on behind the face, so that no gap opens between the two.
-                    mouth = face.mean(axis=0) + 0.25 * face_size * masks.downward(points)
-                    marks = np.concatenate([marks, marks + 0.7 * (mouth - marks.mean(axis=0))])
+                    start = marks.mean(axis=0) if name == "neck" else marks
+                    marks = np.concatenate([marks, marks + (face.mean(axis=0) - start) / 2])
                 room = (_PADDING[name] - shrink) * face_size
                 padded = masks.convex_hull((marks[:, None] + max(room, 0) * _CIRCLE).reshape(-1, 2))
                 outlines.append(masks.drawn_in(padded, max(-room, 0)))
             return outlines
-        outline = face
         if name == "head":
-            outline = masks.rounded(masks.convex_hull(*self._marks(name, points)))
-        elif name == "oval":
+            # One hull around it all would take in the background beside the ears.
+            crown = masks.rounded(masks.convex_hull(*self._marks(name, points)))
+            return [
+                *(masks.drawn_in(each, shrink * face_size) for each in (crown, face)),
+                *self._outlines("ears", points, face, shrink),
+            ]
+        outline = face
+        if name == "oval":
             down = masks.downward(points)
             axes = np.array([(down[1], -down[0]), down])
             along = face @ axes.T

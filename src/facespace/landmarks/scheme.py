@@ -113,7 +113,7 @@ def webmorph_scheme() -> Scheme:
     face = [109, *range(134, 145), 112, 187, 113, 188, 114, *range(133, 124, -1), 111, 186, 110,
             185]
     regions = _regions(
-        twins, face=face, head=[*range(115, 134), *range(147, 156)], neck=[145, 183, 184, 157],
+        twins, face=face, head=[110, 113, 115, 120, *range(148, 155)], neck=[145, 183, 184, 157],
         ear=range(115, 120), eye=[0, *range(2, 10), *range(18, 23), 28, 29, 30, *range(34, 39)],
         brow=[*range(71, 77), 83, 84], nose=[*range(50, 71), *range(179, 183)],
         mouth=range(87, 109), cheekbones=range(109, 115), upper_eyelids=[20, 25], upper_lip=[90],

@@ -1,5 +1,9 @@
+from contextlib import suppress
+
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from pictures import noise, noise_folder, workbook
 
 import facespace as fs
@@ -136,3 +140,46 @@ def test_a_split_of_only_0_and_1_is_not_guessed(tmp_path):
     opened(tmp_path, ["a.png", "b.png"], "file,fold\na.png,0\nb.png,1\n")
     with pytest.raises(fs.FacespaceError, match="Write train or test"):
         fs.load(tmp_path / "d", labels=tmp_path / "t.csv").split("column:fold")
+
+
+CELLS = [
+    "",
+    "",
+    "0",
+    "1",
+    "2",
+    "3",
+    "4",
+    "1.png",
+    "a/2.png",
+    "a",
+    "file",
+    "id",
+    "label",
+    "x y",
+    "#",
+]
+
+
+@pytest.fixture(scope="module")
+def small_sets(tmp_path_factory):
+    folder = noise_folder(tmp_path_factory.mktemp("sets"), ["a/1.png", "a/2.png", "b/3.png"])
+    np.savez(folder / "f.npz", X=noise(0, (3, 6, 5)), person=[1, 1, 2])
+    return folder
+
+
+@given(
+    st.lists(st.lists(st.sampled_from(CELLS), max_size=4), max_size=5),
+    st.sampled_from([",", " ", "\t"]),
+    st.sampled_from(["", ":2", ":label"]),
+)
+@settings(max_examples=100)
+def test_any_table_gives_photos_or_our_error(small_sets, rows, separator, column):
+    path = small_sets / "t.csv"
+    path.write_text("\n".join(map(separator.join, rows)))
+    for data in (small_sets, small_sets / "f.npz"):
+        with suppress(fs.FacespaceError):
+            assert len(fs.open_photos(data, labels=f"{path}{column}")) == 3
+    for data, landmarks in ((path, None), (small_sets, path)):
+        with suppress(fs.FacespaceError):
+            assert len(fs.open_photos(data, landmarks=landmarks)) > 0

@@ -134,16 +134,7 @@ class FaceSet:
             replace(photo, source=Member(""), value_range=None) if same else photo
             for photo, same in zip(self.photos, shared, strict=True)
         )
-        return _unpickled, (
-            Store(
-                photos,
-                self.preparation,
-                ArrayRows(np.empty((0, 0))),
-                self._store.matrices[self._indices],
-            ),
-            images,
-            shared,
-        )
+        return _unpickled, (self._store.only(self._indices, photos), images, shared)
 
     def __len__(self) -> int:
         return len(self._indices)

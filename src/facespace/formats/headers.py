@@ -54,7 +54,7 @@ def find_header(rows: list[list[str]], name: str) -> Header:
     if any(map(names_an_image, head[first])):
         return Header(None, first)
     cells, body = head[first], head[first + 1 :]
-    if cells[0] == "#" and _width(cells) == max(map(_width, body), default=0) + 1:
+    if cells[0] == "#" and _width(cells) == max(map(_width, body), default=-1) + 1:
         # The header is marked as a comment, as numpy.savetxt writes it.
         cells = cells[1:]
     shifted = _lacks_first_heading(cells, body, name)

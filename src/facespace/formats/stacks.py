@@ -15,8 +15,7 @@ from facespace.formats.flat import (
     looks_like_pictures,
     unflatten,
 )
-from facespace.formats.levels import Levels as Levels
-from facespace.formats.levels import ValueRange
+from facespace.formats.levels import Levels, ValueRange
 from facespace.formats.variables import faces_variable, read_variables, unreadable_note, vectors_of
 from facespace.phrases import counted
 
@@ -37,10 +36,6 @@ class Stack:
     path: Path | None = None
     layout: str = ""
     folding: Folding | None = None
-
-    @property
-    def levels(self) -> Levels:
-        return self.value_range.levels() if self.value_range else Levels()
 
     def pixels(self, index: int, levels: Levels | None = None) -> Pixels:
         """One image on the 0 to 255 scale. Only 8-bit values stay 8-bit."""

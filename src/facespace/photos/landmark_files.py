@@ -14,7 +14,7 @@ import numpy as np
 from facespace.arrays import Points, Size
 from facespace.errors import FacespaceError
 from facespace.formats.archives import Member, is_archive, list_members
-from facespace.formats.names import natural_key, suffix_of
+from facespace.formats.names import image_stem, natural_key, suffix_of
 from facespace.landmarks.formats.files import MOST_BYTES, SUFFIXES, parse_landmarks
 from facespace.landmarks.formats.record import LandmarkRecord, Landmarks
 from facespace.photos.name_matching import NameMatcher
@@ -96,8 +96,14 @@ def _claims(
     matcher = NameMatcher(photos)
     claims: dict[str, dict[int, list[_Claim]]] = defaultdict(lambda: defaultdict(list))
     lone = ((0, 0), 0) if named and len(photos) == len(files) == 1 else None
+    # `a.txt` belongs to `a.png`, although its name fits `sub/a.png` too.
+    stems = Counter(image_stem(photo.name) for photo in photos)
+    places = {image_stem(photo.name): ((0, 0), index) for index, photo in enumerate(photos)}
+    exact = {stem: place for stem, place in places.items() if stems[stem] == 1}
     # Trying a table's own name on every photo is slow, so it is done only where needed.
-    owner = cache(lambda name: _only(matcher, name.rpartition(".")[0]) or lone)
+    owner = cache(
+        lambda name: _only(matcher, key := name.rpartition(".")[0]) or exact.get(key) or lone
+    )
     may_be_tables = named and (len(files) == 1 or not any(map(owner, files)))
     for name in sorted(files, key=natural_key):
         file, suffix = files[name], suffix_of(name)

@@ -23,7 +23,6 @@ from facespace.report.document import (
     Picture,
     PictureSet,
     ResultTable,
-    Section,
     Text,
 )
 from facespace.report.render.assets import encode_picture
@@ -47,9 +46,9 @@ def lay_out(document: Document) -> list[Record]:
     """Each section with its blocks; figures and tables are numbered within it."""
     sections = []
     for number, (id_, section) in enumerate(document.sections.items(), 1):
-        finding = _finding(section)
-        drawn = [b for b in section.blocks if b is finding or not isinstance(b, Finding)]
-        blocks = [record for block in drawn for record in _records(id_, block)]
+        blocks = [record for block in section.blocks for record in _records(id_, block)]
+        for count, record in enumerate(b for b in blocks if b["kind"] == "anchor"):
+            record["name"] = _anchor(id_, count)
         for word, kinds in ("Figure", ("chart", "gallery", "grid")), ("Table", ("table",)):
             for count, record in enumerate((b for b in blocks if b["kind"] in kinds), 1):
                 record["label"] = f"{word} {number}.{count}"
@@ -62,27 +61,27 @@ def lay_out(document: Document) -> list[Record]:
 
 def findings(document: Document) -> list[Record]:
     """The opening summary: a handful of findings, in the order of their sections."""
-    found = [(id_, own) for id_, each in document.sections.items() if (own := _finding(each))]
-    chosen = dict(sorted(found, key=lambda pair: pair[1].minor)[:MOST_FINDINGS])
+    found = [
+        (id_, count, finding)
+        for id_, section in document.sections.items()
+        for count, finding in enumerate(b for b in section.blocks if isinstance(b, Finding))
+    ]
+    # Every section gets a first finding before any gets a second.
+    ranked = sorted(range(len(found)), key=lambda at: (found[at][1], found[at][2].minor))
     return [
         {
-            "anchor": _anchor(id_),
+            "anchor": _anchor(id_, count),
             "section": document.sections[id_].title,
             "number": finding.number,
             "text": finding.text,
             "pictures": [_picture(Picture(pixels), "medium") for pixels in finding.pictures],
         }
-        for id_, finding in found
-        if id_ in chosen
+        for id_, count, finding in (found[at] for at in sorted(ranked[:MOST_FINDINGS]))
     ]
 
 
-def _finding(section: Section) -> Finding | None:
-    return next((block for block in section.blocks if isinstance(block, Finding)), None)
-
-
-def _anchor(section: str) -> str:
-    return f"{section}-finding"
+def _anchor(section: str, count: int) -> str:
+    return f"{section}-finding-{count + 1}"
 
 
 def _records(section: str, block: Block) -> Iterator[Record]:
@@ -90,7 +89,7 @@ def _records(section: str, block: Block) -> Iterator[Record]:
         case Numbers() | Code():
             pass
         case Finding():
-            yield {"kind": "anchor", "name": _anchor(section)}
+            yield {"kind": "anchor"}
         case Equation():
             yield {"kind": "equation", "equations": displayed(block.latex)}
         case Method():
@@ -174,7 +173,7 @@ def _gallery(gallery: PictureSet) -> Record:
     pictures = [_picture(each, gallery.size, gallery.exact, about) for each in gallery.pictures]
     runs = [pictures[start : start + run] for start in range(0, len(pictures), run)]
     # An even number, so that a phone's rows of half as many are full too.
-    columns = 2 * max(1, round(PAGE_WIDTH / (run * width + 10) / 2))
+    columns = 2 * max(1, int(PAGE_WIDTH / (run * width + 10) / 2 + 0.15))
     first = columns * (1 if gallery.size == "large" else OPEN_PICTURE_ROWS)
     return {
         "kind": "gallery",

@@ -196,7 +196,7 @@ def _held_out(study: Study, model: AppearanceModel, plain: FaceModel, few: int) 
         f"{ours[-1]:,.2f} and {equal[-1]:,.2f}."
     )
     verdict = (
-        " So the same count of numbers goes further when some of them move the features."
+        " So by this measure, numbers go further when some of them move the features."
         if ours[-1] < equal[-1]
         else " So by this measure, numbers spent on shape do not pay here."
     )

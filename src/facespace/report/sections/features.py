@@ -4,8 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from facespace.arrays import Pixels
 from facespace.evaluation.pipeline import DEFAULT_VARIANCE
 from facespace.faces.faceset import FaceSet
+from facespace.formats.images import resize
 from facespace.linear.fisher import DEFAULT_SHRINKAGE
 from facespace.phrases import counted, joined, quoted
 from facespace.report import papers
@@ -18,6 +20,8 @@ from facespace.report.document import (
     Method,
     Note,
     Numbers,
+    Picture,
+    PictureSet,
     ResultTable,
     Section,
     Step,
@@ -50,7 +54,7 @@ def build(study: Study) -> Section:
             f"Named correctly by the best classic features, {quoted(leaders[0].name)}"
             + f" and {len(leaders) - 1} more" * (len(leaders) > 1)
             + f". The recognizer names {_count(results.recognizers[0])}.",
-            results.faces[np.unique(results.codes, return_index=True)[1][:3]].images,
+            _examples(results),
         ),
         *_overview(results, "methods"),
         *_smaller_images(results),
@@ -115,6 +119,11 @@ def _comparing_code(results: Comparison, name: str) -> Code:
         "seed": results.options.seed,
     }
     return Code("features.compare", values)
+
+
+def _examples(results: Comparison) -> Pixels:
+    """A face of each of the first labels."""
+    return results.faces[np.unique(results.codes, return_index=True)[1][:3]].images
 
 
 def _votes(results: Comparison) -> list[str]:
@@ -187,6 +196,8 @@ def _smaller_images(results: Comparison) -> list[Block]:
     if small is full:
         return []
     same = int(np.sum(full.held_out[0] == eigen.held_out[0]))
+    face = results.faces[0].images[0]
+    pictures = [Picture(resize(face, size), "{}x{}".format(*size)) for size in results.sizes[:4]]
     size = small.name.removeprefix("Pixels, ")
     meaning = (
         "Shrinking changes the distances themselves: it averages neighboring pixels, which often "
@@ -197,6 +208,7 @@ def _smaller_images(results: Comparison) -> list[Block]:
     )
     return [
         Heading("A small image or PCA?"),
+        PictureSet("One face at some of the sizes.", pictures),
         Text(
             f"An image of {size} has {counted(small.values or 0, 'number')} and gets "
             f"{_count(small)} right. PCA with {eigen.values} gets {_count(eigen)}. PCA is made to "
@@ -385,6 +397,12 @@ def _second_set(study: Study, faces: FaceSet, first: Comparison) -> list[Block]:
             f"The same methods are tried on {faces.photos.origin} ({faces.preparation}): "
             f"{_faces_used(results)} Always guessing the commonest label gets {chance:,} right."
             f"{carried}"
+        ),
+        Finding(
+            f"{_count(_leaders(results.classic)[0])} of {results.scored.sum():,}",
+            "The best that classic features do on the second set. The recognizer names "
+            f"{_count(results.recognizers[0])}.",
+            _examples(results),
         ),
         *_overview(results, "second_set"),
         _comparing_code(results, "second_set"),

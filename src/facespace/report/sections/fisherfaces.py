@@ -13,6 +13,7 @@ from facespace.report.document import (
     Block,
     Chart,
     Code,
+    Finding,
     Heading,
     Histogram,
     Method,
@@ -60,7 +61,16 @@ def blocks(results: Comparison) -> list[Block]:
             f"The two figures below come from one fit, on {counted(len(train), 'face')}. The other "
             f"{len(test):,} of the {len(faces):,} are held out: about the last fifth of each label."
         ),
-        PictureSet("The Fisherfaces, each scaled to run from 0 to 255.", pictures),
+        Finding(
+            f"{results.fisher.correct:,g} of {results.scored.sum():,}",
+            "Named correctly by Fisherfaces that were fitted without the tested face.",
+            [picture.pixels for picture in pictures[:3]],
+        ),
+        PictureSet(
+            "The Fisherfaces, each scaled to run from 0 to 255.",
+            pictures,
+            size="medium" if len(pictures) > 4 else "large",
+        ),
         *sampling_note(len(pictures), space.components, "Fisherfaces"),
         _chart(space.truncated(2).project(faces.rows), codes, (train, test), labels, many),
         Code(

@@ -12,6 +12,7 @@
 #set page(paper: "a4", margin: (x: 2cm, y: 2.1cm), numbering: "1")
 #set text(font: "Libertinus Serif", size: 11pt, fill: rgb("#22262b"), hyphenate: false)
 #set heading(numbering: (..numbers) => if numbers.pos().len() == 1 { str(numbers.pos().first()) })
+#show regex("\\d-NN"): box
 #show heading.where(level: 1): set text(size: 18pt)
 #show heading.where(level: 1): set block(above: 2em, below: 0.8em)
 #show heading.where(level: 2): set block(above: 1.5em, below: 0.8em)
@@ -128,7 +129,7 @@
 
 #let one-table(item) = {
   set table.cell(breakable: false)
-  block(breakable: item.rows.len() > 15, table(
+  block(breakable: item.rows.len() > 20, table(
     columns: item.header.len(),
     inset: (x: 5pt, y: 3.5pt),
     align: (column, row) => (if item.numeric.at(column) { right } else { left }) + if row == 0 { bottom } else { horizon },
@@ -169,7 +170,7 @@
   ..report.facts.pairs().map(((name, fact)) => (text(fill: quiet, name), breakable(fact))).flatten(),
   text(fill: quiet)[To reproduce], text(font: "DejaVu Sans Mono", size: 8pt, {
     // A line must not break within an option.
-    show regex("--[a-z-]+"): box
+    show regex("\\B--?[a-z-]+"): box
     breakable(report.command)
   }),
 )))
@@ -223,7 +224,7 @@
 
 #if report.code.len() > 0 {
   heading(numbering: none)[Appendix: the code]
-  note[These are the cells of report.ipynb. Run in order, they work out the numbers above.]
+  note[These are the cells of report.ipynb. Run in order, they work out the results of the classic methods.]
   show raw: set text(font: "DejaVu Sans Mono", size: 8pt)
   for (kind, source, title) in report.code {
     if kind == "code" {

@@ -12,13 +12,13 @@ from facespace.linear.neighbors import squared_distances
 log = logging.getLogger(__name__)
 
 MOST_POINTS = 2000
-_TILTS = np.radians(np.arange(-40, 41, 5))
+_TILTS = np.radians(np.arange(-90, 90, 5))
 # The misfit of a shape and its relabeled mirror image, in units of the shape's spread.
 _MOST_MISFIT = 0.5
 
 
 def match_twins(shape: Points) -> Indices:
-    """The optimal assignment of a roughly upright shape's points to those of its mirror image."""
+    """The optimal assignment of a shape's points to those of its mirror image."""
     from scipy.optimize import linear_sum_assignment
 
     if len(shape) > MOST_POINTS:

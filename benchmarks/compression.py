@@ -6,11 +6,15 @@ options. WebP and JPEG get their best of 14 downscales and 101 qualities for eac
 London, with its constants tuned on faces outside these test parts; Yale B played no part in it.
 """
 
+import tempfile
 from collections.abc import Iterator
+from pathlib import Path
 from statistics import fmean
 
+import numpy as np
+
 import facespace as fs
-from benchmarks.harness import Row, data, duration, seconds
+from benchmarks.harness import FACESPACE, Row, command_seconds, data, duration, seconds
 from facespace.codec import standard_codecs
 from facespace.parallel import map_threads
 
@@ -21,6 +25,7 @@ UCLA_TARGETS = {64: 27.4, 256: 31.2}
 
 def run() -> Iterator[Row]:
     orl = fs.sample()
+    yield _command(orl)
     yield from _compare("ORL, 10 unseen people", orl[:300], orl[300::5], {})
     folder = data("ucla_cs276a")
     ucla = fs.load(folder / "face", landmarks=folder / "landmark_87")
@@ -29,6 +34,15 @@ def run() -> Iterator[Row]:
     yield from _compare("London, color", london[:90], london[90:], {})
     yale = fs.load(data("yaleb"), size=(84, 96))
     yield from _compare("Yale B at 84x96, 2 unseen people", yale[:512:2], yale[512::11], {})
+
+
+def _command(faces: fs.FaceSet) -> Row:
+    with tempfile.TemporaryDirectory() as name:
+        model, photos, small = (Path(name, part) for part in ("model", "faces.npy", "small"))
+        fs.save(fs.eigenfaces(faces[:300]), model)
+        np.save(photos, faces[300:364].images)
+        elapsed = command_seconds([FACESPACE, "compress", model, photos, "-o", small])
+    return Row("`compress` of 64 ORL faces to 256 bytes, from start to exit", duration(elapsed))
 
 
 def _compare(

@@ -54,3 +54,26 @@ def test_a_process_forked_beside_a_busy_thread_gets_its_blas_threads_back():
     command = [sys.executable, "-c", FORKING_BESIDE_A_THREAD]
     done = subprocess.run(command, capture_output=True, text=True, timeout=60)
     assert done.stdout == "True True\n", done.stderr
+
+
+IN_PROCESSES = """
+import os, sys, threading
+from facespace import parallel
+
+parallel.thread_count = lambda: 2
+if sys.argv[1] == "spawn":
+    threading.Thread(target=threading.Event().wait, daemon=True).start()
+results = parallel.map_processes(eval, ["__import__('os').getpid()", *map(str, range(29))], 30)
+print(next(results) != os.getpid(), list(results) == list(range(29)), flush=True)
+results = parallel.map_processes(abs, range(30), 30)
+next(results)
+os._exit(0)
+"""
+
+
+@pytest.mark.parametrize("start", ["fork", "spawn"])
+def test_processes_keep_the_order_and_end_with_their_parent(start):
+    # The output stays open, and this waits, for as long as a worker lives.
+    command = [sys.executable, "-c", IN_PROCESSES, start]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert done.stdout == "True True\n", done.stderr

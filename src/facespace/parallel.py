@@ -1,13 +1,15 @@
-"""All use of threads: an ordered map on every core, and BLAS held to one core beneath it.
+"""All threads and processes: ordered maps on every core, and BLAS held to one core beneath them.
 
 BLAS spreads a single product over the cores, but then all save one wait while the next piece is
 converted. So each thread converts and multiplies pieces of its own.
 """
 
 import os
+import signal
+import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from functools import cache
 from itertools import chain
@@ -16,13 +18,16 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from facespace.progress import track
 
 if TYPE_CHECKING:
-    from concurrent.futures import Executor
+    from concurrent.futures import Executor, Future
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 # Each thread may hold a full-size photo, so many cores must not mean many gigabytes.
 MOST_THREADS = 8
+# With fewer items than these, starting processes takes longer than it saves.
+_FEWEST_TO_FORK = 4
+_FEWEST_TO_SPAWN = 24
 
 
 def thread_count() -> int:
@@ -35,20 +40,78 @@ def map_threads(
     function: Callable[[T], R], items: Sequence[T], task: str | None = None
 ) -> Iterator[R]:
     """Yield `function(item)` in order. Only a few results wait at a time, unlike `Executor.map`."""
-    results = _ahead(function, items) if len(items) > 1 else map(function, items)
+    results = _ahead(_thread_pool, function, items) if len(items) > 1 else map(function, items)
     return track(results, task, len(items)) if task else results
 
 
-def _ahead(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
-    from concurrent.futures import Future, ThreadPoolExecutor
+def map_processes(function: Callable[[T], R], items: Iterable[T], count: int) -> Iterator[R]:
+    """`map_threads` for `count` items whose many small steps would wait for Python's lock.
 
-    threads = thread_count()
-    pool = ThreadPoolExecutor(threads)
+    It is for the command line: a new process may import the user's script again.
+    """
+    # Forking starts a process at once, but is safe only on Linux and without other threads.
+    forks = sys.platform == "linux" and threading.active_count() == 1
+    if thread_count() == 1 or count < (_FEWEST_TO_FORK if forks else _FEWEST_TO_SPAWN):
+        yield from map(function, items)
+        return
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    context = get_context("fork" if forks else "spawn")
+    try:
+        pool = ProcessPoolExecutor(thread_count(), context, _start_worker, (function,))
+    except (OSError, NotImplementedError):
+        # Some containers have no semaphores.
+        yield from map(function, items)
+        return
+    try:
+        yield from _ahead(lambda: pool, _work_on, items, 4 * thread_count())
+    except BrokenExecutor as error:
+        raise MemoryError("A worker process was stopped.") from error
+
+
+_worker_function: list[Callable[[Any], Any]] = []
+
+
+def _start_worker(function: Callable[[Any], Any]) -> None:
+    from multiprocessing import parent_process
+
+    def end_with_parent() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    # Ctrl-C is for the parent to handle.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for number in {signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)}:
+        if callable(signal.getsignal(number)):
+            signal.signal(number, signal.SIG_DFL)
+    threading.Thread(target=end_with_parent, daemon=True).start()
+    _worker_function.append(function)
+
+
+def _work_on(item: Any) -> Any:
+    return _worker_function[0](item)
+
+
+def _thread_pool() -> "Executor":
+    from concurrent.futures import ThreadPoolExecutor
+
+    return ThreadPoolExecutor(thread_count())
+
+
+def _ahead(
+    new_pool: Callable[[], "Executor"],
+    function: Callable[[T], R],
+    items: Iterable[T],
+    most_waiting: int | None = None,
+) -> Iterator[R]:
+    pool, most_waiting = new_pool(), most_waiting or thread_count()
     waiting: deque[Future[R]] = deque()
     try:
         for item in items:
             waiting.append(pool.submit(function, item))
-            if len(waiting) > threads:
+            if len(waiting) > most_waiting:
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()

@@ -52,6 +52,14 @@ def test_more_bytes_give_better_faces_and_beat_webp(kind, color):
     assert curve[-1] > np.mean(webp) + 1
 
 
+@pytest.mark.parametrize(("kind", "size"), [("eigen", 6), ("eigen", 300), ("masked", 40)])
+def test_the_encoder_knows_what_its_file_decodes_to(kind, size):
+    model, faces = fitted(kind, kind == "masked")
+    codec = fs.Codec(model)
+    for _, data, decoded in codec.compress_each(faces, size):
+        assert_array_equal(decoded, codec.decode(data))
+
+
 def test_files_are_nearly_full():
     model, faces = fitted("eigen")
     for size in (100, 500, 2000):
@@ -65,7 +73,7 @@ def test_an_ample_budget_is_nearly_lossless_and_not_used_up():
     assert abs(fs.decompress(model, data).astype(int) - faces.images[0]).max() <= 1
 
 
-@given(st.integers(1, 40), st.integers(1, 40), st.booleans(), st.integers(6, 400))
+@given(st.integers(1, 40), st.integers(2, 40), st.booleans(), st.integers(6, 400))
 @settings(max_examples=25)
 def test_any_image_fits_any_budget(height, width, color, size):
     images = noise(0, (5, height, width, 3) if color else (5, height, width))

@@ -25,6 +25,14 @@ def test_the_wavelet_inverts_at_any_size(count, height, width):
     assert_allclose(wavelet.synthesize(wavelet.analyze(picture), picture.shape), picture, atol=1e-3)
 
 
+@given(st.sampled_from([1, 3]), sides, sides)
+def test_the_quick_wavelet_agrees_with_the_exact_one(count, height, width):
+    picture = planes(0, (count, height, width))
+    quick = wavelet.analyze(picture, wavelet.quick_quarter)
+    for tier, exact_tier in zip(quick, wavelet.analyze(picture), strict=True):
+        assert_allclose(tier, exact_tier, atol=0.01)
+
+
 def test_the_wavelet_nearly_keeps_energy_and_a_flat_picture_has_no_detail():
     picture = planes(0, (1, 64, 64)) - 128
     energy = sum((tier**2).sum() for tier in wavelet.analyze(picture))

@@ -1,12 +1,15 @@
 """The encoder: share a number of bytes among the layers.
 
 One quantizer step sets the price of a bit in every layer, so each gets bits for as long as it
-lowers the error faster than the others. A few drafts find the step that fits the budget; then the
-residual alone is adjusted until the file is full.
+lowers the error faster than the others. A draft or two, in which the residual's size is only
+estimated, find the step that fits the budget; then the residual is adjusted until the file is full.
 """
 
 import math
-from dataclasses import dataclass
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
 
 from facespace.arrays import Floats
 from facespace.codec import displacement, filters, layers, residual
@@ -15,88 +18,105 @@ from facespace.codec.exact import inverse
 from facespace.codec.quantizer import ABSENT
 from facespace.codec.scores import ScoreSearch
 from facespace.codec.search import quick_resample, reachable, squared_error
-from facespace.codec.stream import Message
+from facespace.codec.stream import Message, Reader
 
-# Size falls about as these powers of the step, and error as a power of the size.
+# The sizes of a prediction and of a residual fall about as these powers of the step.
 _SIZE_POWER = 1.5
 _RESIDUAL_SIZE_POWER = 1.8
-_ERROR_POWER = 0.6
 
 _FINEST_STEP = 0.4
 _SCORE_STEP_RATIO = 0.8
-_IMPROVING_ROUNDS = 2
 _MOST_ROUNDS = 4
-_MOST_FILLS = 8
+_MOST_FILLS = 6
 _FEWEST_RESIDUAL_BITS = 24
+_FILTER_BITS = 15
+# The residual leaves this share of the last filter's work to it.
+_LEFT_TO_FILTER = 0.6
+# The steps that are weighed, as multiples of the present one.
+_STEP_CHANGES = 2 ** np.linspace(-6, 4, 641)
 
 
-@dataclass(frozen=True)
-class _Draft:
-    """A prediction, and the picture and bits it comes to with a residual at the same step."""
+class _Draft(NamedTuple):
+    """A prediction, the step at which a residual would about fill the file, and the error then."""
 
-    step: float
     prediction: Message
-    predicted: Floats
-    coder: residual.Residual
     picture: Floats
-    residual_bits: float
-
-    @classmethod
-    def of(cls, step: float, prediction: Message, predicted: Floats, target: Floats) -> "_Draft":
-        coder = residual.Residual(predicted)
-        message, tiers = coder.encode(residual.analyze(target - predicted), step)
-        if not any(tier.any() for tier in tiers):
-            return cls(step, prediction, predicted, coder, predicted, 0)
-        return cls(step, prediction, predicted, coder, coder.picture(tiers), message.bits)
-
-    @property
-    def bits(self) -> float:
-        return self.prediction.bits + self.residual_bits + 2 * ABSENT.bits
-
-    def likely_error(self, target: Floats, room: int) -> float:
-        """The error once the file is full. Only a residual that is there takes up spare bits."""
-        final_bits = min(room, self.bits + self.residual_bits / 2)
-        return squared_error(target, self.picture) * (self.bits / final_bits) ** _ERROR_POWER
+    step: float
+    error: float
 
 
-def encode(book: Codebook, target: Floats, flows: Floats, size: int) -> bytes:
-    """A stream of at most `size` bytes, 4 or more, for this picture. `flows` start the search."""
-    drafts = _drafts(book, target, flows, size)
-    best = min(drafts, key=lambda draft: draft.likely_error(target, 8 * size))
-    last, _ = filters.encode(best.picture, target, layers.LAST_REACH, best.step)
-    if _within(best.prediction + ABSENT + last, size) is None:
-        last = ABSENT
-    return _filled(best, last, target, size)
+def encode(book: Codebook, target: Floats, flows: Floats, size: int) -> tuple[bytes, Floats]:
+    """A stream of at most `size` bytes, 4 or more, and its picture. `flows` start the search."""
+    draft = min(_drafts(book, target, flows, size), key=lambda draft: draft.error)
+    picture, coded = draft.picture, None
+    if 8 * size - draft.prediction.bits >= _FEWEST_RESIDUAL_BITS:
+        coder = residual.Residual(draft.picture)
+        coded = coder.encode(residual.analyze(target - picture), draft.step)
+        picture = coder.picture(coded.tiers)
+    last, filtered = filters.encode(picture, target, layers.LAST_REACH, draft.step)
+    data = _within(draft.prediction + ABSENT + last, size)
+    if data is None:
+        last, filtered = ABSENT, picture.clip(0, 255)
+        data = (draft.prediction + ABSENT + ABSENT).to_bytes()
+    aim = reachable(target, picture) - _LEFT_TO_FILTER * (filtered - picture.clip(0, 255))
+    tiers = residual.analyze(aim - draft.picture)
+    picture = draft.picture
+    if coded and (filled := _fill(coder, tiers, coded, draft.prediction, last, size)):
+        data, picture = filled[0], coder.picture(filled[1].tiers)
+    return data, filters.read(Reader(last.to_bytes()), picture, layers.LAST_REACH)
 
 
 def _drafts(book: Codebook, target: Floats, flows: Floats, size: int) -> list[_Draft]:
     """At least one draft whose prediction fits."""
     room = 8 * size
-    # An empirical first guess, from which two or three rounds usually settle.
+    # An empirical first guess, which the scores alone then correct.
     step = 5 * math.sqrt(squared_error(target, book.mean)) / room**0.75 + _FINEST_STEP
     search = ScoreSearch(book, target, flows, _SCORE_STEP_RATIO * step)
+    search.improve(target, _SCORE_STEP_RATIO * step)
+    bits, picture = search.sketch(_SCORE_STEP_RATIO * step)
+    rest = residual.Estimate(target - picture)
+    step = _fitting_step(bits, step, search.least_step, rest, room - _FILTER_BITS)
+    if len(flows):
+        search.improve(target, _SCORE_STEP_RATIO * step)
     aim, rounds = target, 0
     drafts: list[_Draft] = []
     while not drafts or rounds < _MOST_ROUNDS:
         rounds += 1
-        if rounds <= _IMPROVING_ROUNDS:
-            search.improve(aim, _SCORE_STEP_RATIO * step)
         first, picture = search.encode(aim, _SCORE_STEP_RATIO * step)
         second, picture = filters.encode(picture, aim, layers.first_reach(book), step)
         third, picture, offsets = displacement.encode(picture, target, step)
         prediction = Message.of(layers.VERSIONS, layers.VERSION - 1) + first + second + third
-        draft = _Draft.of(step, prediction, picture, target)
+        rest = residual.Estimate(target - picture)
         if _within(prediction + ABSENT + ABSENT, size) is not None:
-            drafts.append(draft)
-            settled = abs(draft.bits - room) < 6 + draft.residual_bits / 4
-            if rounds >= _IMPROVING_ROUNDS and (settled or step == _FINEST_STEP):
+            filling = _fitting_step(prediction.bits, step, None, rest, room - _FILTER_BITS)
+            drafts.append(_Draft(prediction, picture, filling, rest.error(filling)))
+            residual_bits = rest.bits(step)
+            missed = abs(prediction.bits + residual_bits + 2 * ABSENT.bits - room)
+            # A residual can make up for a third of its size without harm.
+            if missed < 6 + residual_bits / 3 or step == _FINEST_STEP:
                 break
-        step = max(step * (draft.bits / (room - 3)) ** (1 / _SIZE_POWER), _FINEST_STEP)
+        step = _fitting_step(prediction.bits, step, search.least_step, rest, room - 5)
         if rounds >= _MOST_ROUNDS:
             step *= 1 + (rounds / 20) ** 2
         # The next scores need not paint what the displacement will move into place.
         aim = quick_resample(target, inverse(offsets, rounds=2)) if offsets.any() else target
     return drafts
+
+
+def _fitting_step(
+    bits: float, step: float, least: float | None, rest: residual.Estimate, room: float
+) -> float:
+    """The finest step at which a prediction, of so many `bits` at `step`, and the rest would fit.
+
+    The scores get no finer than a step of `least`. With None the prediction stays as it is.
+    """
+    steps = np.maximum(step * _STEP_CHANGES, _FINEST_STEP)
+    growth: Floats | float = 1.0
+    if least is not None:
+        floor = least / _SCORE_STEP_RATIO
+        growth = (max(step, floor) / np.maximum(steps, floor)) ** _SIZE_POWER
+    too_fine = int(np.count_nonzero(bits * growth + rest.bits(steps) > room))
+    return float(steps[min(too_fine, len(steps) - 1)])
 
 
 def _within(message: Message, size: int) -> bytes | None:
@@ -105,29 +125,39 @@ def _within(message: Message, size: int) -> bytes | None:
     return data if data is not None and len(data) <= size else None
 
 
-def _filled(draft: _Draft, last: Message, target: Floats, size: int) -> bytes:
-    """The draft's prediction, the finest residual that fits, and the last filter."""
-    best = (draft.prediction + ABSENT + last).to_bytes()
-    room = 8 * size - draft.prediction.bits - last.bits
+def _fill(
+    coder: residual.Residual,
+    tiers: list[Floats],
+    coded: residual.Coded,
+    before: Message,
+    after: Message,
+    size: int,
+) -> tuple[bytes, residual.Coded] | None:
+    """The stream with the finest residual that fits between two messages, given a first try."""
+    room = 8 * size - before.bits - after.bits
     if room < _FEWEST_RESIDUAL_BITS:
-        return best
-    tiers = residual.analyze(reachable(target, draft.picture) - draft.predicted)
-    step, excess = draft.step, (draft.residual_bits or room) / room
+        return None
+    best: tuple[bytes, residual.Coded] | None = None
     too_fine, too_coarse = 0.0, math.inf
-    for _ in range(_MOST_FILLS):
+    for tries in count(1):
+        step, share = coded.step, coded.message.bits / room
+        data = _within(before + coded.message + after, size)
+        if data is None:
+            # Aim ever lower, so that one try is sure to fit.
+            too_fine, excess = step, max(share, 1) * (1 + 0.003 * 2**tries)
+        else:
+            too_coarse, excess = step, min(1.005 * share, 0.995)
+            is_fuller = best is None or len(data) > len(best[0])
+            if is_fuller and any(tier.any() for tier in coded.tiers):
+                best = data, coded
+            if len(data) >= 0.99 * size - 0.5 or step == _FINEST_STEP:
+                break
+        if tries >= (_MOST_FILLS if too_coarse < math.inf else 2 * _MOST_FILLS):
+            break
         step = max(step * excess ** (1 / _RESIDUAL_SIZE_POWER), _FINEST_STEP)
         if too_fine and too_coarse < math.inf:
             # Sizes come in jumps, so keep away from the ends of the bracket.
             margin = (too_coarse / too_fine) ** 0.25
             step = min(max(step, too_fine * margin), too_coarse / margin)
-        message, decoded = draft.coder.encode(tiers, step)
-        data = _within(draft.prediction + message + last, size)
-        if data is None:
-            too_fine, excess = step, 1.005 * max(message.bits / room, 1)
-            continue
-        too_coarse, excess = step, min(1.005 * message.bits / room, 0.995)
-        if any(tier.any() for tier in decoded):
-            best = max(best, data, key=len)
-        if len(best) >= 0.99 * size - 0.5 or step == _FINEST_STEP:
-            break
+        coded = coder.encode(tiers, step, coded)
     return best

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from facespace.arrays import Floats
+from facespace.arrays import Floats, Pixels, to_uint8
 from facespace.codec.exact import combination, inverse, resample
 from facespace.errors import FacespaceError
 from facespace.faces.preparation import Preparation
@@ -85,10 +85,14 @@ class Codebook:
         """One face's values, in the model's order, as planes."""
         return planes(values.reshape(self.preparation.shape))
 
-    def backward(self, flow: Floats) -> Floats:
-        """The pixel offsets that move a picture of the mean shape along a flow at the nodes."""
+    def image(self, picture: Floats) -> Pixels:
+        """The inverse of `picture`, rounded to 8 bits."""
+        return to_uint8(np.moveaxis(picture, 0, -1).reshape(self.preparation.shape))
+
+    def undone(self, flow: Floats) -> Floats:
+        """At the nodes, the offsets that move a picture of the mean shape along a flow."""
         spacing = np.float32(self.lattice.spacing)
-        return self.lattice.interpolate(inverse(flow / spacing) * spacing)
+        return inverse(flow / spacing) * spacing
 
     def paint(self, scores: Scores) -> Floats:
         """The picture in the mean shape. Bit-exact."""
@@ -101,7 +105,8 @@ class Codebook:
         """A picture of the mean shape, moved by these flow scores. Bit-exact."""
         if not flows.any():
             return picture
-        return resample(picture, self.backward(combination(flows, self.flows.axes)))
+        offsets = self.undone(combination(flows, self.flows.axes))
+        return resample(picture, self.lattice.interpolate(offsets))
 
     @cached_property
     def flow_squares(self) -> Floats:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import binascii
 import os
 from collections.abc import Iterable, Iterator
+from functools import partial
 from numbers import Integral
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 
-from facespace.arrays import Floats, Pixels, to_uint8
+from facespace.arrays import Floats, Pixels
 from facespace.codec import budget, layers
 from facespace.codec.codebook import Codebook
 from facespace.codec.stream import InvalidStreamError, Reader, available
@@ -20,7 +21,7 @@ from facespace.formats.archives import Member
 from facespace.linear.rows import Rows
 from facespace.models.appearance import AppearanceModel
 from facespace.models.face_model import FaceModel
-from facespace.parallel import serial_blas
+from facespace.parallel import map_processes, serial_blas
 from facespace.progress import track
 
 if TYPE_CHECKING:
@@ -31,6 +32,14 @@ File: TypeAlias = bytes | bytearray | str | os.PathLike[str]
 SUFFIX = ".face"
 FEWEST_BYTES = 6
 _CHECK_BYTES = 2
+
+
+class Compressed(NamedTuple):
+    """A face as the model prepares it, its file, and the image that the file decodes to."""
+
+    image: Pixels
+    data: bytes
+    decoded: Pixels
 
 
 class Codec:
@@ -67,17 +76,23 @@ class Codec:
 
     def encode_each(self, faces: Faces, size: int) -> Iterator[tuple[Pixels, bytes]]:
         """Each face as the model prepares it, and its file of at most `size` bytes."""
+        return ((each.image, each.data) for each in self.compress_each(faces, size))
+
+    def compress_each(
+        self, faces: Faces, size: int, *, processes: bool = False
+    ) -> Iterator[Compressed]:
+        """Like `encode_each`, with the decoded image too.
+
+        With `processes`, all cores work, and a script needs `if __name__ == "__main__":`.
+        """
         room = min(checked_size(size), self.most_bytes) - _CHECK_BYTES
         rows, flows = self._rows_and_flows(faces)
-        for index in track(range(len(rows)), "Compressing", len(rows)):
-            image = rows.row(index).reshape(self._book.preparation.shape)
-            if not np.isfinite(image).all():
-                raise FacespaceError(f"Face {index + 1} has NaN or infinite values. Replace them.")
-            target = self._book.picture(image).clip(0, 255)
-            # The products are small, and BLAS threads would mostly wait for each other.
-            with serial_blas:
-                stream = budget.encode(self._book, target, flows[index], room)
-            yield image, self._check(stream) + stream
+        shape = self._book.preparation.shape
+        jobs = ((index, rows.row(index).reshape(shape), flows[index]) for index in range(len(rows)))
+        work = partial(_compress, self._book, room)
+        results = map_processes(work, jobs, len(rows)) if processes else map(work, jobs)
+        for result in track(results, "Compressing", len(rows)):
+            yield result._replace(data=self._check(result.data) + result.data)
 
     def decode(self, data: bytes, name: str = "The file") -> Pixels:
         """The uint8 image of a file's bytes. `name` is for messages."""
@@ -98,7 +113,7 @@ class Codec:
                 f"{name} has format version {error}, and this facespace reads version "
                 f"{layers.VERSION}. Upgrade facespace."
             ) from None
-        return to_uint8(np.moveaxis(picture, 0, -1).reshape(self._book.preparation.shape))
+        return self._book.image(picture)
 
     def read(self, file: Member) -> Pixels:
         return self.decode(file.read(self.most_bytes + 1), str(file))
@@ -118,6 +133,17 @@ class Codec:
         faces = model.prepare(faces)
         offsets = (model.shapes(faces) - model.mean_shape).reshape(-1, model.mean_shape.size)
         return faces.rows, offsets @ model.flows.from_landmarks
+
+
+def _compress(book: Codebook, room: int, job: tuple[int, Pixels, Floats]) -> Compressed:
+    """One face, with a stream that still lacks its check."""
+    index, image, flows = job
+    if not np.isfinite(image).all():
+        raise FacespaceError(f"Face {index + 1} has NaN or infinite values. Replace them.")
+    # The products are small, and BLAS threads would mostly wait for each other.
+    with serial_blas:
+        stream, picture = budget.encode(book, book.picture(image).clip(0, 255), flows, room)
+    return Compressed(image, stream, book.image(picture))
 
 
 def checked_size(size: int) -> int:

@@ -23,7 +23,13 @@ from facespace.codec.quantizer import (
     read_group,
 )
 from facespace.codec.residual import likely_cost
-from facespace.codec.search import noise_level, quick_resample
+from facespace.codec.search import (
+    noise_level,
+    pull,
+    quick_interpolate,
+    quick_resample,
+    quick_slopes,
+)
 from facespace.codec.stream import Message, Reader
 from facespace.imaging.lattice import Lattice
 
@@ -39,7 +45,7 @@ _WEIGHT_UNITS = 16
 _STEP_PER_NOISE = 10.0
 _STEP_RATIO = 0.8
 _DAMPINGS = (0.6, 0.6, 0.6, 0.75)
-_PULL_TO_ZERO = 0.05
+_PULL_TO_ZERO = 0.15
 
 
 class Moved(NamedTuple):
@@ -67,9 +73,15 @@ class _Nodes:
         self.deviations = deviations[self._used].astype(np.float32)
 
     def offsets(self, values: Floats) -> Floats:
+        return self._lattice.interpolate(self._movements(values))
+
+    def quick_offsets(self, values: Floats) -> Floats:
+        return quick_interpolate(self._lattice, self._movements(values))
+
+    def _movements(self, values: Floats) -> Floats:
         amounts = np.zeros(self._used.shape)
         amounts[self._used] = values
-        return self._lattice.interpolate(plane_sum(self._units * amounts[:, None]))
+        return plane_sum(self._units * amounts[:, None])
 
     def search(self, source: Floats, so_far: Moved, target: Floats) -> Floats:
         """The values that bring the picture near the target, by damped Gauss-Newton steps."""
@@ -77,12 +89,12 @@ class _Nodes:
         values, picture = np.zeros(len(prior)), so_far.picture
         for damping in _DAMPINGS[:-1]:
             values += damping * (self._descent(picture, target) - prior * values) / (1 + prior)
-            picture = quick_resample(source, so_far.offsets + self.offsets(values))
+            picture = quick_resample(source, so_far.offsets + self.quick_offsets(values))
         return values + _DAMPINGS[-1] * self._descent(picture, target)
 
     def _descent(self, picture: Floats, target: Floats) -> Floats:
-        pull = self._lattice.gather((slopes(picture) * (target - picture)).sum(axis=1))
-        return (self._units * pull).sum(axis=1)[self._used] / self._step**2
+        pulls = pull(self._lattice, quick_slopes(picture), target - picture)
+        return (self._units * pulls).sum(axis=1)[self._used] / self._step**2
 
 
 def _lattices(picture: Floats) -> list[Lattice]:
@@ -116,10 +128,10 @@ def encode(picture: Floats, target: Floats, residual_step: float) -> Moved:
         chosen, message = quantizer.group(values, nodes.deviations, HEAVY_TAILS)
         if chosen.any():
             offsets = moved.offsets + nodes.offsets(chosen)
-            trial = Moved(moved.message + message, resample(picture, offsets), offsets)
-            trial_cost = likely_cost(target - trial.picture, residual_step)
+            trial_cost = likely_cost(target - quick_resample(picture, offsets), residual_step)
             if cost - trial_cost > price * message.bits:
-                moved, cost = trial, trial_cost
+                moved = Moved(moved.message + message, resample(picture, offsets), offsets)
+                cost = trial_cost
                 continue
         moved = moved._replace(message=moved.message + Message.of(GAIN, 0))
     return moved if cost_still - cost > price * moved.message.bits else still

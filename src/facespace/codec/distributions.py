@@ -16,6 +16,7 @@ _CLASS_BITS = 2  # Four classes an octave,
 _LOWEST_CLASS = -6 << _CLASS_BITS  # from a deviation of 1/64 step.
 _CLASSES = 80
 _PROBABILITY_BITS = 24
+_LEAST, _MOST = from_log_index(_LOWEST_CLASS + np.array([0, _CLASSES - 1]), _CLASS_BITS)
 
 # Token t holds the magnitudes from TOKEN_STARTS[t] up to the next start: 0 to 7 alone, then four
 # tokens an octave.
@@ -25,7 +26,7 @@ LARGEST = int(TOKEN_STARTS[-1]) - 1
 
 
 def classes_of(deviations: Floats) -> Array:
-    return (log_index(deviations, _CLASS_BITS) - _LOWEST_CLASS).clip(0, _CLASSES - 1)
+    return log_index(np.minimum(np.maximum(deviations, _LEAST), _MOST), _CLASS_BITS) - _LOWEST_CLASS
 
 
 def tokens_of(magnitudes: Array) -> Array:
@@ -79,6 +80,14 @@ class Family:
         extra = np.log2(2.0 * TOKEN_WIDTHS)
         extra[0] = 0
         return extra - np.log2(self.odds / self.odds.sum(axis=1, keepdims=True))
+
+    @cached_property
+    def zero_bits(self) -> Floats:
+        return self.bits[:, 0].copy()
+
+    def rows(self, classes: Array) -> Array:
+        """Where these classes start in the flattened `bits`."""
+        return classes * len(TOKEN_WIDTHS)
 
     @cached_property
     def models(self) -> list[Any]:

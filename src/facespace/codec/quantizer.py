@@ -10,12 +10,14 @@ from facespace.codec.exact import from_log_index, log_index
 from facespace.codec.stream import Message, Reader
 
 # The squared error, in steps, that one bit must remove to be worth sending.
-BIT_PRICE = 0.135
+BIT_PRICE = 0.125
 # A group's deviations are multiplied by one of these, or with 0 the group is left out.
 GAINS = np.array([0, 0.125, 0.25, 0.375, 0.5, 0.75, 1, 1.5, 2.5, 5], np.float32)
 GAIN = Choice(8, 1, 2, 3, 4, 4, 4, 3, 2, 1)
 PRESENT = Choice(1, 1)
 ABSENT = Message.of(PRESENT, 0)
+# From a rounded size, these make zero, the next size toward zero, and the size itself.
+_OPTION_FACTORS, _OPTION_CUTS = np.array([[[0], [1], [1]], [[0], [1], [0]]], np.float32)
 
 
 class Steps:
@@ -62,16 +64,19 @@ class Quantizer:
     def quantize(self, values: Floats, deviations: Floats, family: Family) -> Quantized:
         """Each value as the nearest whole number, the next toward zero, or zero: the cheapest."""
         classes = classes_of(deviations)
-        costs = family.bits[:, 0].take(classes)
-        places = np.flatnonzero(abs(values) > 0.5)
-        sizes = np.minimum(abs(values[places]), LARGEST)
-        options = np.rint(sizes) * np.array([[0], [1], [1]]) - np.array([[0], [1], [0]])
-        bits = family.bits[classes[places], tokens_of(options)]
-        best = ((options - sizes) ** 2 + self._price * bits).argmin(axis=0), np.arange(len(places))
+        bits = family.zero_bits.take(classes).sum()
         chosen = np.zeros(len(values), np.float32)
-        chosen[places] = options[best] * np.sign(values[places])
-        costs[places] = bits[best]
-        return Quantized(chosen, Message(((family, classes, chosen),), float(costs.sum())))
+        places = (abs(values) > 0.5).nonzero()[0]
+        if len(places):
+            some, rows = values[places], family.rows(classes[places])
+            sizes = np.minimum(abs(some), LARGEST)
+            options = np.rint(sizes) * _OPTION_FACTORS - _OPTION_CUTS
+            costs = family.bits.take(rows + tokens_of(options))
+            best = ((options - sizes) ** 2 + self._price * costs).argmin(axis=0)
+            picked = best * len(places) + np.arange(len(places))
+            chosen[places] = options.take(picked) * np.sign(some)
+            bits += (costs.take(picked) - costs[0]).sum()
+        return Quantized(chosen, Message(((family, classes, chosen),), float(bits)))
 
     def best_gain(self, values: Floats, scaled: Floats, added: Floats, family: Family) -> int:
         """The index of the cheapest gain, where deviations are `gain * scaled + added`."""
@@ -87,9 +92,11 @@ class Quantizer:
         )
         sizes = sizes[places]
         rounded = np.floor(sizes + 0.4)
-        kept = (sizes - rounded) ** 2 + self._price * family.bits[others, tokens_of(rounded)]
-        costs = np.minimum(kept, sizes**2 + self._price * family.bits[others, 0]).sum(axis=1)
-        costs += self._price * stride * family.bits[zeros, 0].sum(axis=1)
+        kept = (sizes - rounded) ** 2 + self._price * family.bits.take(
+            family.rows(others) + tokens_of(rounded)
+        )
+        costs = np.minimum(kept, sizes**2 + self._price * family.zero_bits.take(others)).sum(axis=1)
+        costs += self._price * stride * family.zero_bits.take(zeros).sum(axis=1)
         return int((np.append(sizes @ sizes, costs) + self._price * np.array(GAIN.bits)).argmin())
 
     def group(self, values: Floats, deviations: Floats, family: Family) -> Quantized:

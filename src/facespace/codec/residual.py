@@ -7,7 +7,7 @@ before it.
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -34,10 +34,44 @@ _FROM_PARENTS = 0.16
 _FROM_NEIGHBORS = (0, 1.0, 0.65, 0.33)
 _FROM_SIBLINGS = 0.35
 # In squared steps: smaller coefficients count by their error, larger ones by their bits.
-_KNEE = 0.6
+_KNEE = 0.4
+# The size of a residual follows the number of coefficients above this many steps, within a tenth.
+_LARGE = 0.9
+_BITS_PER_LARGE = 6.7
+_HEADER_BITS = 22
+# How far the step may change before the gains are chosen anew.
+_GAINS_HOLD = 0.1
 
 # Given a tier's level, some of its planes, and the two parts of their deviations: their values.
 _TierCoder: TypeAlias = Callable[[int, slice, Floats, Floats], Floats]
+
+
+class Coded(NamedTuple):
+    """A residual's message, its tiers as the decoder will have them, and how it was made."""
+
+    message: Message
+    tiers: list[Floats]
+    step: float
+    gains: list[int]
+
+
+class Estimate:
+    """About how many bits a residual takes at any step, and what it misses, without coding it."""
+
+    def __init__(self, difference: Floats) -> None:
+        self._sizes = np.sort(abs(np.concatenate([tier.ravel() for tier in analyze(difference)])))
+
+    def bits(self, steps: Floats | float) -> Floats:
+        large = len(self._sizes) - self._count_small(steps)
+        return np.where(large, _HEADER_BITS + _BITS_PER_LARGE * large, 0)
+
+    def error(self, step: float) -> float:
+        """The squared error that is left."""
+        small = self._sizes[: self._count_small(step)]
+        return float(small @ small) + (len(self._sizes) - len(small)) * step**2 / 12
+
+    def _count_small(self, steps: Floats | float) -> Array:
+        return self._sizes.searchsorted(np.asarray(_LARGE * steps, np.float32))
 
 
 class Residual:
@@ -48,14 +82,17 @@ class Residual:
         brightness = wavelet.analyze(_mixed(prediction, _OPPONENTS[:1]))
         self._expected = _expected_sizes([abs(tier[0]) for tier in brightness])
 
-    def encode(self, tiers: list[Floats], step: float) -> tuple[Message, list[Floats]]:
-        """The message for tiers from `analyze`, and the tiers as the decoder will have them."""
+    def encode(self, tiers: list[Floats], step: float, like: Coded | None = None) -> Coded:
+        """Code tiers from `analyze`. A coding at a nearby step, `like`, lends its gains."""
+        gains = like.gains if like and abs(step / like.step - 1) < _GAINS_HOLD else []
+        used: list[int] = []
         quantizer = Quantizer(step, FINE_STEPS)
         messages = [Message.of(PRESENT, 1), quantizer.header]
 
         def encode_tier(level: int, part: slice, scaled: Floats, added: Floats) -> Floats:
             values = tiers[level][part].reshape(scaled.shape) / quantizer.step
-            gain = _choose_gain(quantizer, values, scaled, added)
+            gain = gains[len(used)] if gains else _choose_gain(quantizer, values, scaled, added)
+            used.append(gain)
             messages.append(Message.of(GAIN, gain))
 
             def encode_pass(places: Array, deviations: Floats) -> Floats:
@@ -66,7 +103,7 @@ class Residual:
             return _passes(gain, scaled, added, encode_pass)
 
         decoded = self._walk(quantizer.step, encode_tier)
-        return sum(messages, Message()), decoded
+        return Coded(sum(messages, Message()), decoded, step, used)
 
     def picture(self, tiers: list[Floats]) -> Floats:
         """The prediction with these tiers added."""
@@ -105,13 +142,13 @@ def read(reader: Reader, prediction: Floats) -> Floats:
 
 
 def analyze(difference: Floats) -> list[Floats]:
-    return wavelet.analyze(_mixed(difference, _OPPONENTS))
+    return wavelet.analyze(_mixed(difference, _OPPONENTS), wavelet.quick_quarter)
 
 
 def likely_cost(difference: Floats, step: float) -> float:
     """Roughly the squared error left, plus the price of the bits, once a difference is coded."""
     knee = _KNEE * step**2
-    return knee * sum(float(np.log1p(tier * tier / knee).sum()) for tier in analyze(difference))
+    return knee * sum(float(np.log(1 + tier * tier / knee).sum()) for tier in analyze(difference))
 
 
 def _mixed(picture: Floats, matrix: Floats) -> Floats:

@@ -5,9 +5,15 @@ import numpy as np
 from facespace.arrays import Floats
 from facespace.codec.codebook import Codebook, Scores
 from facespace.codec.distributions import LIGHT_TAILS
-from facespace.codec.exact import slopes
 from facespace.codec.quantizer import COARSE_STEPS, Quantizer, read_group
-from facespace.codec.search import noise_level, quick_resample, reachable
+from facespace.codec.search import (
+    noise_level,
+    pull,
+    quick_interpolate,
+    quick_resample,
+    quick_slopes,
+    reachable,
+)
 from facespace.codec.stream import Message, Reader
 
 # New faces vary less than the training faces on the late axes, so these get their own gain.
@@ -62,15 +68,22 @@ class ScoreSearch:
         if self._flows is not self._unrounded_flows:
             self._move_to(self._unrounded_flows)
         self._repaint(target, axes)
-        self._least_step = _STEP_PER_NOISE * noise_level(target, self._picture())
+        self.least_step = _STEP_PER_NOISE * noise_level(target, self._picture())
         for _ in range(_MOVES_A_ROUND if len(self._flows) else 0):
-            self._follow(target, max(step, self._least_step))
+            self._follow(target, max(step, self.least_step))
         self._unrounded_flows = self._flows
+
+    def sketch(self, step: float) -> tuple[float, Floats]:
+        """About the bits and the picture that `encode` would give, at a part of its cost."""
+        quantizer = Quantizer(max(step, self.least_step))
+        parts = zip((self._flows, self._face, self._surround), self._book.deviations, strict=True)
+        bits = sum(_encode_part(quantizer, *part)[0].bits for part in parts)
+        return quantizer.header.bits + bits, self._picture().clip(0, 255)
 
     def encode(self, target: Floats, step: float) -> tuple[Message, Floats]:
         """The message and exact picture. The paint makes up for the rounding of the flows."""
         book, deviations = self._book, self._book.deviations
-        quantizer = Quantizer(max(step, self._least_step))
+        quantizer = Quantizer(max(step, self.least_step))
         first, flows = _encode_part(quantizer, self._unrounded_flows, deviations.flows)
         self._move_to(flows)
         face, surround = self._paint_descent(target, None)
@@ -84,8 +97,8 @@ class ScoreSearch:
         self._flows = flows.astype(np.float32, copy=False)
         if len(flows):
             flow = np.tensordot(self._flows, self._book.flows.axes, 1)
-            self._forward = self._book.lattice.interpolate(flow)
-            self._backward = self._book.backward(flow)
+            self._forward = quick_interpolate(self._book.lattice, flow)
+            self._backward = quick_interpolate(self._book.lattice, self._book.undone(flow))
 
     def _picture(self) -> Floats:
         return quick_resample(self._painted, self._backward) if len(self._flows) else self._painted
@@ -112,14 +125,15 @@ class ScoreSearch:
         self._painted = self._painted + book.picture(face @ book.basis[:axes])
         if len(surround):
             self._surround += surround
-            self._painted += book.lattice.interpolate(np.tensordot(surround, book.surround.axes, 1))
+            nodes = np.tensordot(surround, book.surround.axes, 1)
+            self._painted += quick_interpolate(book.lattice, nodes)
 
     def _follow(self, target: Floats, step: float) -> None:
         """One damped Gauss-Newton step on the flows, taking them to be independent."""
-        book, both = self._book, slopes(self._painted)
-        pull = book.lattice.gather((both * self._error(target)).sum(axis=1))
+        book, both = self._book, quick_slopes(self._painted)
+        pulls = pull(book.lattice, both, self._error(target))
         # The flows have stiffness 1 on the mean face, and more on one with more contrast.
-        stiffness = book.flow_squares @ book.lattice.gather((both * both).sum(axis=1)).ravel()
+        stiffness = book.flow_squares @ pull(book.lattice, both, both).ravel()
         prior = _PULL_TO_ZERO * (step / book.deviations.flows) ** 2
-        descent = -np.tensordot(book.flows.axes, pull, 3) - prior * self._flows
+        descent = -np.tensordot(book.flows.axes, pulls, 3) - prior * self._flows
         self._move_to(self._flows + _DAMPING * descent / (np.maximum(stiffness, 0.5) + prior))

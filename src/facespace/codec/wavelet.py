@@ -1,5 +1,8 @@
 """The CDF 9/7 wavelet, by lifting, scaled so that it is nearly orthonormal. Bit-exact."""
 
+from collections.abc import Callable
+from functools import cache
+
 import numpy as np
 
 from facespace.arrays import Floats
@@ -9,19 +12,46 @@ _SCALE = np.float32(1.149604398)
 _SMALLEST_SPLIT = 8
 
 
-def analyze(picture: Floats) -> list[Floats]:
+def analyze(
+    picture: Floats, quarter: Callable[[Floats], list[Floats]] | None = None
+) -> list[Floats]:
     """Tiers of (planes, bands, rows, columns): the coarse picture, then ever finer details.
 
     A tier of details has three bands. Where a side is odd, the shorter ones end in zeros.
+    `quarter` may stand in for the exact split into a coarse picture and those bands.
     """
     tiers = []
     while min(picture.shape[1:]) >= _SMALLEST_SPLIT:
-        (picture, *details), rest = (_split(half) for half in _split(picture))
+        picture, *details = (quarter or _quarter)(picture)
         tier = np.zeros((len(picture), 3, *picture.shape[1:]), np.float32)
-        for index, band in enumerate([*details, *rest]):
+        for index, band in enumerate(details):
             tier[:, index, : band.shape[1], : band.shape[2]] = band
         tiers.append(tier)
     return [picture[:, None], *reversed(tiers)]
+
+
+def quick_quarter(picture: Floats) -> list[Floats]:
+    """The same split by filtering, for the encoder's search, where the last bit does not matter."""
+    import cv2
+
+    planes, taps = np.ascontiguousarray(picture, np.float32), _filter_taps()
+    return [
+        np.array([cv2.sepFilter2D(plane, -1, taps[x], taps[y])[y::2, x::2] for plane in planes])
+        for y in (0, 1)
+        for x in (0, 1)
+    ]
+
+
+@cache
+def _filter_taps() -> tuple[Floats, Floats]:
+    """The low-pass and high-pass filters that the lifting steps add up to."""
+    low, high = (half[0, :, 4] for half in _split(np.eye(20, dtype=np.float32)[None]))
+    # OpenCV is quicker with filters that are symmetric to the last bit.
+    return (low[4:13] + low[12:3:-1]) / 2, (high[6:13] + high[12:5:-1]) / 2
+
+
+def _quarter(picture: Floats) -> list[Floats]:
+    return [band for half in _split(picture) for band in _split(half)]
 
 
 def synthesize(tiers: list[Floats], shape: tuple[int, ...]) -> Floats:

@@ -39,10 +39,11 @@ def run(args: Namespace) -> Outcome:
     names = [mirrored(name, SUFFIX) for name in faces.names]
     sizes, qualities = [], []
     with Outputs(args.output, overwrite=args.overwrite, inputs=inputs) as outputs:
-        for name, (image, data) in zip(names, codec.encode_each(faces, args.bytes), strict=True):
+        compressed = codec.compress_each(faces, args.bytes, processes=True)
+        for (image, data, decoded), name in zip(compressed, names, strict=True):
             outputs.write(name, data, protected=True)
             sizes.append(len(data))
-            qualities.append(psnr(image, codec.decode(data, name)))
+            qualities.append(psnr(image, decoded))
     text = (
         f"Compressed {counted(len(faces), 'face')} to at most {max(sizes):,} bytes each, in "
         f"{args.output}.\nMean PSNR: {fmean(qualities):.2f} dB. Keep {args.model}: only that "

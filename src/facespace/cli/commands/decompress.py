@@ -23,7 +23,9 @@ EXAMPLE = "facespace decompress faces.facespace small/ -o pictures"
 
 def configure(parser: ArgumentParser) -> None:
     add_model(parser)
-    parser.add_argument("files", metavar="FILES", nargs="+", help=".face files, folders or archives")
+    parser.add_argument(
+        "files", metavar="FILES", nargs="+", help=".face files, folders or archives"
+    )
     options.add_output(parser, "DIR", "the folder for the pictures")
     parser.add_argument("--skip-bad", action="store_true", help="list bad files and go on")
 

@@ -2,9 +2,11 @@
 
 import doctest
 import inspect
+import shutil
 
 import numpy as np
 import pytest
+from networks import dlib_network
 
 import facespace as fs
 
@@ -19,6 +21,8 @@ def test_examples_run(name, tmp_path, monkeypatch):
         for example in doctest.DocTestFinder().find(member, globs={"fs": fs, "np": np}):
             (tmp_path / example.name).mkdir()
             monkeypatch.chdir(tmp_path / example.name)
+            if "resnet.dat" in example.docstring:
+                shutil.copy(dlib_network(), "resnet.dat")
             runner.run(example)
     assert runner.tries
     assert not runner.failures

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from networks import dlib_network
 from pictures import sample, write
 
 import facespace as fs
@@ -66,6 +67,14 @@ CALLS = {
     "caricature": lambda many, one: pixels(fs.caricature(one, many)),
     "symmetrize": lambda many, one: pixels(fs.symmetrize(one)),
     "mask": lambda many, one: pixels(fs.mask(one)),
+    "equalize": lambda many, one: pixels(fs.equalize(many)),
+    "measure": lambda many, one: fs.measure(many)["asymmetry"],
+    "montage": lambda many, one: fs.montage(many, width="30mm", captions=LABELS).pixels,
+    "compare": lambda many, one: len(fs.compare(many, network=dlib_network()).groups),
+    "show_reconstructions": lambda many, one: fs.show_reconstructions(models().eigen, many).errors,
+    "with_traits": lambda many, one: (
+        fs.with_traits(models().appearance, many, {"t": range(6)}).traits["t"].step[:5]
+    ),
     "reframe": lambda many, one: pixels(fs.reframe(one, size=(40, 40))),
 }
 NEED_LABELS = ("evaluate", "averages")
@@ -84,10 +93,16 @@ def test_every_kind_gives_the_same_result(name, kinds, tmp_path, monkeypatch):
             assert np.linalg.norm(result - expected) <= 2e-3 * np.linalg.norm(expected), kind
 
 
+def test_a_finder_says_of_every_kind_that_it_needs_more_marked_photos(kinds):
+    for many, _ in kinds.values():
+        with pytest.raises(fs.FacespaceError, match=r"from landmark files|at least"):
+            fs.landmark_model(many)
+
+
 def test_no_function_is_left_out():
     functions = [name for name in fs.__all__ if inspect.isfunction(getattr(fs, name))]
     taking = {name for name in functions if "Faces" in str(inspect.signature(getattr(fs, name)))}
-    assert taking <= set(CALLS)
+    assert taking <= {*CALLS, "landmark_model"}
 
 
 @pytest.mark.parametrize(

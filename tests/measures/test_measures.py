@@ -118,6 +118,8 @@ def test_a_scheme_that_is_not_known_gives_the_shape_measures(caplog):
     assert {"distinctiveness", "asymmetry", "centroid_size", "contrast"} < set(found)
     assert not {"fwhr", "skin_L"} & set(found)
     assert "no fwhr" in caplog.text
+    lying = measured((planted(30)[0].landmarks[:5, :60] - (20, 24)) @ [[0, 1], [-1, 0]] + (20, 24))
+    np.testing.assert_allclose(lying["asymmetry"], found["asymmetry"])
 
 
 def test_omitted_points_do_not_count():

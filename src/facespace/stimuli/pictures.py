@@ -1,5 +1,6 @@
 """Input for a step that moves no pixel: it may keep transparency, and do without landmarks."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -47,19 +48,19 @@ def _plain(photo: Photo, check: bool) -> Recipe:
 
 def _transparent(recipe: Recipe, photo: Photo) -> Recipe:
     def draw() -> Drawn:
-        image, alpha = recipe.draw().image, _alpha(photo)
-        if alpha is None or alpha.shape != image.shape[:2] or alpha.min() == 255:
-            return Drawn(image)
-        # Reading has laid the picture on white.
-        share = alpha[..., None].astype(np.float32) / 255
-        colors = 255 + (np.atleast_3d(image).astype(np.float32) - 255) / np.maximum(share, 1e-3)
-        return Drawn(np.dstack([colors.clip(0, 255) * (share > 0), alpha]))
+        pixels = _with_alpha(photo)
+        return recipe.draw() if pixels is None else Drawn(pixels)
 
     return replace(recipe, draw=draw)
 
 
-def _alpha(photo: Photo) -> Pixels | None:
+def _with_alpha(photo: Photo) -> Pixels | None:
+    """The pixels of a transparent PNG file, unless they must be converted or turned."""
     if isinstance(photo.source, StackImage) or suffix_of(photo.name) != ".png":
         return None
-    with photo.source.open() as file, Image.open(file) as image:
-        return np.asarray(image.convert("RGBA"))[..., 3] if image.has_transparency_data else None
+    # A damaged file is left to the usual reading, which names it.
+    with photo.source.open() as file, Image.open(file) as image, suppress(OSError):
+        plain = not {"icc_profile", "exif"} & image.info.keys()
+        if plain and image.mode in ("LA", "RGBA") and np.asarray(image)[..., -1].min() < 255:
+            return np.asarray(image)
+    return None

@@ -190,6 +190,7 @@ def test_twins_are_found_in_an_unknown_scheme(seed):
     shape = np.vstack([half, half * (-1, 1), [(0, 10), (0, -30)]]) + rng.normal(0, 0.5, (32, 2))
     tilted = similarity.apply(np.array([[0.94, -0.34, 70], [0.34, 0.94, 9]]), shape)
     assert scheme_of(tilted).twins.tolist() == [*range(15, 30), *range(15), 30, 31]
+    assert np.array_equal(match_twins(tilted[:, ::-1]), match_twins(tilted))
     twins = match_twins(shape + rng.normal(0, 7, shape.shape))
     assert np.array_equal(twins[twins], np.arange(32))
 

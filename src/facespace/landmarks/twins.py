@@ -12,33 +12,42 @@ from facespace.linear.neighbors import squared_distances
 log = logging.getLogger(__name__)
 
 MOST_POINTS = 2000
-_TILTS = np.radians(np.arange(-90, 90, 5))
+_UPRIGHT, _SIDEWAYS = np.radians([np.arange(-45, 45, 5), np.arange(45, 135, 5)])
+# A lopsided face can pair up about as well from top to bottom, so that must be this much better.
+_SIDEWAYS_MARGIN = 2
 # The misfit of a shape and its relabeled mirror image, in units of the shape's spread.
 _MOST_MISFIT = 0.5
 
 
 def match_twins(shape: Points) -> Indices:
     """The optimal assignment of a shape's points to those of its mirror image."""
-    from scipy.optimize import linear_sum_assignment
-
     if len(shape) > MOST_POINTS:
         raise FacespaceError(
             f"{len(shape):,} landmarks are too many to pair up. Give at most {MOST_POINTS:,}."
         )
+    upright, sideways = _assignment(shape, _UPRIGHT), _assignment(shape, _SIDEWAYS)
+    misfit, twins, costs = sideways if _SIDEWAYS_MARGIN * sideways[0] < upright[0] else upright
+    if misfit > _MOST_MISFIT:
+        raise FacespaceError(
+            "The landmarks do not pair up across the face. Use frontal photos and a scheme with "
+            "the same points on both sides, such as that of --landmarks auto."
+        )
+    return _mutual(twins, costs)
+
+
+def _assignment(shape: Points, tilts: Floats) -> tuple[float, Indices, Floats]:
+    """The misfit, twins and costs of the best mirror line at about one of these tilts."""
+    from scipy.optimize import linear_sum_assignment
+
     centered = shape - shape.mean(axis=0)
-    normals = np.column_stack([np.cos(_TILTS), np.sin(_TILTS)])
+    normals = np.column_stack([np.cos(tilts), np.sin(tilts)])
     mirrors = [centered - 2 * np.outer(centered @ normal, normal) for normal in normals]
     mirror = min(mirrors, key=lambda each: squared_distances(centered, each).min(axis=1).sum())
     for _ in range(3):
         costs = squared_distances(centered, mirror)
         twins = linear_sum_assignment(costs)[1]
         mirror = similarity.apply(similarity.fit_similarity(mirror[twins], centered), mirror)
-    if similarity.misfit(shape[twins] * (-1, 1), shape) > _MOST_MISFIT:
-        raise FacespaceError(
-            "The landmarks do not pair up across the face. Use frontal photos and a scheme with "
-            "the same points on both sides, such as that of --landmarks auto."
-        )
-    return _mutual(twins, costs)
+    return similarity.misfit(shape[twins] * (-1, 1), shape), twins, costs
 
 
 def _mutual(twins: Indices, costs: Floats) -> Indices:

@@ -196,9 +196,11 @@ def examples_of(photos: Sequence[Photo], copies: int) -> list[Example]:
 
 
 def head_finder(examples: Sequence[Example], like: fs.Landmarks) -> LandmarkModel:
-    """The finder, with the unchanged shapes as those that a review compares with."""
+    """The finder, with one shape of each person, some smiling, for a review to compare with."""
     model = learn_finder(examples, like)
     shapes = np.array([each.points for each in examples if each.name != "a copy"])
+    rng = np.random.default_rng(0)
+    shapes[::5] = [smiling(shape, rng)[0] for shape in shapes[::5]]
     shapes = align_shapes(shapes, model.mean.points) - model.mean.points
     return replace(model, shapes=shapes, photos=len(shapes), name="head")
 

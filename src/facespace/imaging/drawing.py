@@ -15,6 +15,7 @@ _YELLOW = (255, 220, 0)
 _ORANGE = (230, 120, 20)
 _LIGHT_GRAY = (205, 205, 205)
 _FRACTION_BITS = 4
+_MOST_NUMBERED = 8
 
 
 def draw_points(
@@ -49,8 +50,8 @@ def draw_lines(
     return canvas
 
 
-def circle_points(image: Pixels, points: Points, numbers: Iterable[int]) -> Pixels:
-    """An RGB uint8 copy with a red ring around each of these points, and its number beside it."""
+def circle_points(image: Pixels, points: Points, numbers: Sequence[int]) -> Pixels:
+    """An RGB uint8 copy with a red ring around each of these points. A few get their numbers."""
     import cv2
 
     canvas = as_rgb(to_uint8(image)).copy()
@@ -59,6 +60,8 @@ def circle_points(image: Pixels, points: Points, numbers: Iterable[int]) -> Pixe
     for number in numbers:
         x, y = np.rint(np.clip(points[number], 0, canvas.shape[1::-1])).astype(int).tolist()
         cv2.circle(canvas, (x, y), radius, _RED, width, cv2.LINE_AA)
+        if len(numbers) > _MOST_NUMBERED:
+            continue
         corner, font, size = (
             (x + radius + 2, y - radius),
             cv2.FONT_HERSHEY_SIMPLEX,

@@ -7,14 +7,15 @@ farther from its expected place than that point is in other shapes, and far enou
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import chain, repeat
 
 import numpy as np
 
 from facespace.arrays import Floats, Indices, Points
-from facespace.imaging.similarity import apply, is_mirrored, misfit
-from facespace.landmarks.covariance import mirrored
-from facespace.landmarks.scheme import MOST_MISFIT
+from facespace.imaging.similarity import apply, misfit
+from facespace.landmarks.covariance import is_other_way_round, mirrored, turned_over
+from facespace.landmarks.scheme import MOST_MISFIT, scheme_of, webmorph_scheme
 from facespace.landmarks.shape_model import Examples, ShapeModel, are_shapes, pose_of
 from facespace.phrases import counted, joined, listing
 
@@ -24,11 +25,14 @@ log = logging.getLogger(__name__)
 FEWEST_SHAPES = 5
 # Time grows with the cube of this.
 MOST_POINTS = 1000
-_FOLDS = 5
+_FOLDS = 4
+# Fewer shapes add little to London's, whose models are then made once and kept.
+_FEWEST_BESIDE_LONDON = 10
 # A point is doubtful beyond this many deviations, and this share of the shape's size, combined.
-_DEVIATIONS = 4.0
-_LEAST_DISTANCE = 0.11
+_DEVIATIONS = 4.4
+_LEAST_DISTANCE = 0.12
 _MOST_NAMED = 6
+_BOTH_SIDES_SHARE = 0.15
 LEAST_AGREEMENT = 0.5
 
 
@@ -51,29 +55,45 @@ def review_shapes(shapes: Points) -> list[Doubt]:
     usable = np.flatnonzero(are_shapes(shapes))
     if not len(usable) or shapes.shape[1] > MOST_POINTS:
         return doubts
-    shapes = shapes[usable]
-    examples = Examples.of(shapes)
-    if len(examples.changes) < FEWEST_SHAPES:
+    shapes, folds = shapes[usable], np.zeros(len(usable), int)
+    if len(shapes) < _FEWEST_BESIDE_LONDON and scheme_of(shapes) is webmorph_scheme():
+        models, limits = _london_models()
+    elif len(shapes) < FEWEST_SHAPES:
         return doubts
-    example_folds = np.arange(len(examples.changes)) % _FOLDS
-    folds, own = np.zeros(len(shapes), int), examples.owners >= 0
-    folds[examples.owners[own]] = example_folds[own]
-    models = [ShapeModel.fit(examples, np.flatnonzero(example_folds != f)) for f in range(_FOLDS)]
-    usual = [
-        model.surprises(examples.changes[example_folds == f]) for f, model in enumerate(models)
-    ]
-    limits = _limits(np.concatenate(usual), examples.twins)
+    else:
+        examples = Examples.of(shapes)
+        models, limits = _held_out_models(examples)
+        own = np.flatnonzero(examples.owners >= 0)
+        folds[examples.owners[own]] = own % _FOLDS
     for index, shape, fold in zip(usable, shapes, folds, strict=True):
         doubts[index] = _judged(shape, models[fold], limits)
     return doubts
 
 
-def with_agreement(doubt: Doubt, agreement: float) -> Doubt:
-    """The doubt about a shape, given also how well it suits its picture, where 1 is usual."""
+def _held_out_models(examples: Examples) -> tuple[list[ShapeModel], Floats]:
+    """The model without each fold of the examples, and the limits that their surprises set."""
+    folds = np.arange(len(examples.changes)) % _FOLDS
+    models = [ShapeModel.fit(examples, np.flatnonzero(folds != fold)) for fold in range(_FOLDS)]
+    usual = [model.surprises(examples.changes[folds == fold]) for fold, model in enumerate(models)]
+    return models, _limits(np.concatenate(usual), examples.twins)
+
+
+@cache
+def _london_models() -> tuple[list[ShapeModel], Floats]:
+    return _held_out_models(Examples.of(webmorph_scheme().mean_shape[None]))
+
+
+def with_agreement(doubt: Doubt, agreement: float, points: tuple[int, ...] = ()) -> Doubt:
+    """The doubt about a shape, given how well all or some of its points suit the picture."""
     score = (1 - agreement) / (1 - LEAST_AGREEMENT)
-    if score < 1:
+    if score < 1 or (points and doubt.doubtful):
         return replace(doubt, score=max(doubt.score, score))
-    reason = "The picture does not show at these points what it shows there in other photos."
+    if points:
+        reason = (
+            f"Points {listing(sorted(points), 4)} are not on the part that they should outline."
+        )
+        return Doubt(score, reason, points)
+    reason = "The points do not suit the picture as they do in other photos."
     return Doubt(doubt.score + 2 * score, f"{reason} {doubt.reason}".strip(), doubt.points)
 
 
@@ -81,14 +101,25 @@ def name_doubtful(names: Sequence[str], shapes: Points, agreements: Iterable[flo
     """Warn of the doubtful ones among (n, p, 2) shapes, the worst first."""
     doubts = map(with_agreement, review_shapes(shapes), chain(agreements, repeat(1.0)))
     ranked = sorted(zip(doubts, names, strict=True), key=lambda pair: -pair[0].score)
-    if doubtful := [(name, doubt) for doubt, name in ranked if doubt.doubtful]:
+    doubtful = [
+        f"{name} ({point_names(doubt.points)})" if doubt.points else name
+        for doubt, name in ranked
+        if doubt.doubtful
+    ]
+    if doubtful:
         log.warning(
             "The landmarks of %s look doubtful: %s. See them with `facespace landmarks`.",
             counted(len(doubtful), "photo"),
-            listing(
-                (name + f" ({point_names(d.points)})" * bool(d.points) for name, d in doubtful), 8
-            ),
+            listing(doubtful, 8),
         )
+
+
+def one_way_round(shapes: Points) -> Points:
+    """The (n, p, 2) shapes. If many are mirror images, as left wings are, those are turned over."""
+    flipped = turned_over(shapes)
+    if flipped.sum() < max(3, _BOTH_SIDES_SHARE * len(shapes)):
+        return shapes
+    return np.where(flipped[:, None, None], shapes * (-1, 1), shapes)
 
 
 def point_names(points: Sequence[int]) -> str:
@@ -110,8 +141,8 @@ def _limits(surprises: Points, twins: Indices | None) -> Floats:
 
 
 def _judged(shape: Points, model: ShapeModel, limits: Floats) -> Doubt:
-    if is_mirrored(*_present(shape, model.mean)):
-        return Doubt(10, "The points are a mirror image of the usual ones, or upside down.")
+    if is_other_way_round(shape, model.mean):
+        return Doubt(10, "The points are a mirror image of the usual ones.")
     change = apply(pose_of(shape, model.mean), shape) - model.mean
     missing = np.flatnonzero(np.isnan(change[:, 0])).tolist()
     strays: list[int] = []
@@ -148,8 +179,3 @@ def _judged(shape: Points, model: ShapeModel, limits: Floats) -> Doubt:
         else ("are far from where the other points put them")
     )
     return Doubt(scores[0], f"{point_names(named).capitalize()} {verb}.", named)
-
-
-def _present(shape: Points, mean: Points) -> tuple[Points, Points]:
-    present = ~np.isnan(shape[:, 0])
-    return shape[present], mean[present]

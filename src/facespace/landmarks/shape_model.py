@@ -6,8 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from facespace.arrays import Floats, Indices, Points, evenly_spaced
-from facespace.imaging.similarity import apply, fit_similarity, invert, procrustes_mean
-from facespace.landmarks.covariance import local_covariance
+from facespace.imaging.similarity import (
+    align_shapes,
+    apply,
+    fit_similarity,
+    invert,
+    procrustes_mean,
+)
+from facespace.landmarks.covariance import local_covariance, point_distances
 from facespace.landmarks.missing import complete_shape
 from facespace.landmarks.scheme import scheme_of, webmorph_scheme
 
@@ -20,6 +26,8 @@ _SMOOTH_DEVIATION, _SMOOTH_REACH = 0.05, 0.4
 _SMOOTH_WEIGHT = 2
 # A point this many times farther from the mean than usual is taken for a slip.
 _SLIP = 4.0
+_BEYOND_EXPRESSION = 0.25
+_SAME_SHAPE = 0.008
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,14 +55,16 @@ class Examples:
         aligned = np.array([apply(pose_of(shape, mean), shape) for shape in shapes[owners]])
         if scheme is webmorph_scheme():
             london = _london(mean)
-            apart = [np.nanmedian(abs(london - shape)[:, ::8], axis=(1, 2)) for shape in aligned]
-            london = london[np.min(apart, axis=0) > 0.003]
+            # London's own files must not be judged by copies of themselves.
+            gaps = abs(np.nan_to_num(align_shapes(aligned, mean))[:, None, ::8] - london[:, ::8])
+            apart = np.median(gaps, axis=(2, 3))
+            london = london[np.min(apart, axis=0) > _SAME_SHAPE]
             aligned = np.concatenate([aligned, london])
             owners = np.pad(owners, (0, len(london)), constant_values=-1)
         aligned = np.where(np.isnan(aligned), mean, aligned)
         mean = np.median(aligned, axis=0)
         lengths = np.linalg.norm(aligned - mean, axis=2, keepdims=True)
-        slips = lengths > _SLIP * (np.median(lengths, axis=0) + _NOISE)
+        slips = lengths > np.maximum(_SLIP * np.median(lengths, axis=0), _BEYOND_EXPRESSION)
         return cls(mean, np.where(slips, 0, aligned - mean), owners, scheme.listed_twins)
 
 
@@ -73,11 +83,13 @@ class ShapeModel:
     @classmethod
     def fit(cls, examples: Examples, chosen: Indices | slice = slice(None)) -> "ShapeModel":
         mean, changes = examples.mean, examples.changes[chosen]
-        distances = np.linalg.norm(mean[:, None] - mean, axis=2)
-        smooth = _SMOOTH_DEVIATION**2 * np.kron(np.exp(-distances / _SMOOTH_REACH), np.eye(2))
+        distances = point_distances(mean)
         share = _SMOOTH_WEIGHT / (_SMOOTH_WEIGHT + len(changes))
-        covariance = (1 - share) * local_covariance(changes, mean, examples.twins) + share * smooth
-        return cls(mean, covariance + _NOISE**2 * np.eye(mean.size))
+        smooth = share * _SMOOTH_DEVIATION**2 * np.exp(-distances / _SMOOTH_REACH)
+        covariance = (1 - share) * local_covariance(changes, mean, examples.twins)
+        for axis in 0, 1:
+            covariance[axis::2, axis::2] += smooth + _NOISE**2 * np.eye(len(mean))
+        return cls(mean, covariance)
 
     @cached_property
     def _precision(self) -> Floats:
@@ -95,7 +107,7 @@ class ShapeModel:
     @cached_property
     def _to_surprises(self) -> Floats:
         rows = self._precision.reshape(len(self.mean), 2, -1)
-        return np.linalg.solve(self._own_precisions, rows).reshape(self.mean.size, -1).T
+        return (np.linalg.inv(self._own_precisions) @ rows).reshape(self.mean.size, -1).T
 
     def surprises(self, changes: Points) -> Points:
         """How far each point of (n, p, 2) changes is from where the other points put it."""
@@ -144,7 +156,7 @@ def pose_of(shape: Points, mean: Points) -> Floats:
     near = shape
     for _ in range(2):
         away = np.linalg.norm(apply(fit_similarity(near, mean), shape) - mean, axis=1)
-        usual = np.median(away[~np.isnan(away)])
+        usual = np.sort(away)[np.isfinite(away).sum() // 2]
         near = np.where((away > _SLIP * usual + _NOISE)[:, None], np.nan, shape)
     return fit_similarity(near if are_shapes(near[None])[0] else shape, mean)
 
@@ -153,7 +165,7 @@ def _london(mean: Points) -> Points:
     from facespace.landmarks.finder.model import LandmarkModel
 
     head = LandmarkModel.head()
-    return np.array([apply(pose_of(s, mean), s) for s in head.mean.points + head.shapes])
+    return align_shapes(head.mean.points + head.shapes, mean)
 
 
 def _rows(points: Indices) -> Indices:

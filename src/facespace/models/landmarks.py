@@ -13,7 +13,7 @@ from facespace.faces.inputs import Faces, as_photos
 from facespace.faces.splits import fold_indices
 from facespace.landmarks.finder.learning import FEWEST_EXAMPLES, learn_finder, point_errors
 from facespace.landmarks.finder.model import LandmarkModel
-from facespace.landmarks.review import name_doubtful
+from facespace.landmarks.review import name_doubtful, one_way_round
 from facespace.photos.examples import FEWEST_POINTS, examples_of
 from facespace.photos.locating import NoFaceError, locate
 from facespace.photos.photo import Photo, PhotoSet
@@ -66,7 +66,8 @@ def landmark_model(photos: Faces, *, split: str | None = None, seed: int = 0) ->
     examples = examples_of(train)
     _require_enough(len(examples))
     assert train[0].landmarks is not None
-    name_doubtful([each.name for each in examples], np.array([each.points for each in examples]))
+    shapes = one_way_round(np.array([each.points for each in examples]))
+    name_doubtful([each.name for each in examples], shapes)
     model = learn_finder(examples, train[0].landmarks, seed)
     return model if test is None else _tested(model, test)
 

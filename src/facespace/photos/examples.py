@@ -76,7 +76,7 @@ def learn_for_now(marked: PhotoSet) -> LandmarkModel:
             "landmark file."
         )
     finder = learn_finder(examples, _landmarks(marked[0]))
-    source = counted(len(examples), "marked photo") if len(examples) > 1 else examples[0].name
+    source = counted(len(examples), "marked photo")
     how = "learned" if finder.cascade.steps else "only estimated"
     log.warning(
         "Where photos have no landmarks, the %s are %s from %s. To keep a finder and see its "

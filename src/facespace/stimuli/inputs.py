@@ -134,7 +134,9 @@ def _prepared(faces: FaceSet) -> Stimuli:
         lines = faces.scheme.lines
         like = photo.landmarks or Landmarks(points, "tem" if lines else "txt", lines)
         landmarks = _usable(like.moved(points), photo)
-        step = _read_step(photo, bundled_finder(faces.scheme)) | {"preparation": str(faces.preparation)}
+        step = _read_step(photo, bundled_finder(faces.scheme)) | {
+            "preparation": str(faces.preparation)
+        }
         size, row = faces.preparation.size, _row(photo)
         return Recipe(
             photo.name, landmarks, size, lambda: Drawn(faces[index].images[0]), (step,), row

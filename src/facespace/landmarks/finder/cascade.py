@@ -97,10 +97,10 @@ class Cascade:
             points = step.combine(votes, guess, self.covariance)
         return points, float(votes.match.mean() / self.usual_match)
 
-    def agreement(self, crop: Pixels, points: Points) -> float:
-        """That of given points, of which some may be missing."""
+    def agreements(self, crop: Pixels, points: Points) -> Floats:
+        """That of each given point, or NaN if it is missing."""
         match = self.steps[-1].vote(describe(crop), np.nan_to_num(points)).match
-        return float(match[~np.isnan(points[:, 0])].mean() / self.usual_match)
+        return np.where(np.isnan(points[:, 0]), np.nan, match / self.usual_match)
 
 
 def plus_blocks(matrix: Floats, blocks: Floats) -> Floats:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from facespace.arrays import Array, Floats, Pixels, Points, Size, to_uint8
+from facespace.errors import FacespaceError
 from facespace.formats.container import Stored, read_container
 from facespace.formats.images import with_color
 from facespace.imaging.resample import warp_affine
@@ -99,6 +100,13 @@ class LandmarkModel:
         from facespace.landmarks.detection.search import find_face
 
         pixels = np.asarray(pixels)
+        is_image = pixels.ndim == 2 or (pixels.ndim == 3 and pixels.shape[2] == 3)
+        if not (is_image and pixels.size and pixels.dtype.kind in "uif"):
+            raise FacespaceError(
+                "find takes the pixels of one gray or RGB image. For files or many images, use "
+                "open_photos(photos, landmarks=model)."
+            )
+        pixels = to_uint8(pixels)
         if not self.needs_face:
             return self.place(pixels, None)
         face = find_face(pixels)
@@ -118,11 +126,11 @@ class LandmarkModel:
         points = apply(invert(matrix), points)
         return FoundLandmarks(points, self.mean.format, self.mean.lines, agreement=agreement)
 
-    def agreement(self, pixels: Pixels, points: Points) -> float:
-        """How well (p, 2) points suit an image: about 1 for its own, and 0 for stray ones."""
+    def agreements(self, pixels: Pixels, points: Points) -> Floats:
+        """How well each of (p, 2) points suits an image: about 1 in its place, and 0 astray."""
         matrix = fit_similarity(points, self.mean.points)
         crop = crop_of(pixels, matrix, self.size, self.color)
-        return self.cascade.agreement(crop, apply(matrix, points))
+        return self.cascade.agreements(crop, apply(matrix, points))
 
     def zoom(self, mesh: Points) -> float:
         """How much an image with these 92 mesh points is enlarged on its way to the frame."""

@@ -13,9 +13,9 @@ from facespace.imaging.similarity import (
     apply,
     compose,
     fit_similarity,
-    is_mirrored,
     procrustes_mean,
 )
+from facespace.landmarks.covariance import turned_over
 from facespace.landmarks.finder.features import SHAPE_SIDE, coarse_edges
 from facespace.landmarks.finder.frame import frame_for
 
@@ -24,6 +24,8 @@ _SHRINK = 0.25
 # Between the poses that are tried, and beyond those of the examples: log zoom, and radians.
 _STEPS = np.array([0.1, 0.14])
 _BEYOND = np.array([0.15, 0.15])
+_CANDIDATES = 4
+_NEIGHBORS = ((0, 0), (1, 0), (-1, 0), (0, 1), (0, -1))
 # The thing may reach out of the photo by this share of its side.
 _OVERHANG = 0.2
 _MIRROR = np.array([[-1.0, 0, 0], [0, 1, 0]])
@@ -50,41 +52,46 @@ class SearchStart:
         small = small if small.ndim == 2 else cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)
 
         def fit(pose: Floats) -> tuple[float, Floats]:
-            return self._best_shift(small, _linear(pose) / (longest * zoom))
+            return _best_shift(small, _linear(pose) / (longest * zoom), self.template, _SHRINK)
+
+        half, coarse = cv2.pyrDown(small), cv2.pyrDown(self.template)
+
+        def rough_fit(pose: Floats) -> float:
+            return _best_shift(half, 2 * _linear(pose) / (longest * zoom), coarse, _SHRINK / 2)[0]
 
         poses = [
             np.array([flip, *pose])
             for flip, *limits in self.poses
             for pose in product(*map(_between, np.reshape(limits, (2, 2)), _STEPS))
         ]
-        best = max(poses, key=lambda pose: fit(pose)[0])
-        for share in 0.5, 0.25:
-            around = [
-                best + share * np.r_[0, _STEPS * way] for way in product((0, -1, 1), repeat=2)
-            ]
+        best = max(sorted(poses, key=rough_fit)[-_CANDIDATES:], key=lambda pose: fit(pose)[0])
+        for share in 0.5, 0.3:
+            around = [best + share * np.r_[0, _STEPS * way] for way in _NEIGHBORS]
             best = max(around, key=lambda pose: fit(pose)[0])
         return compose(fit(best)[1], shrinking)
 
-    def _best_shift(self, gray: Pixels, matrix: Floats) -> tuple[float, Floats]:
-        """How well the template fits at best under this turn and zoom, and the whole transform."""
-        view = _SHRINK * matrix
-        reached = apply(view, corners((gray.shape[1], gray.shape[0])))
-        extent = np.ptp(reached, axis=0) + 2 * _OVERHANG * _SHRINK * SHAPE_SIDE
-        size = np.maximum(np.ceil(extent), 2 * np.array(self.template.shape[1::-1]) + 4)
-        view[:, 2] += (size - 1) / 2 - reached.mean(axis=0)
-        edges = coarse_edges(warp_affine(gray, view, (int(size[0]), int(size[1]))))
-        scores = cv2.matchTemplate(edges.astype(np.float32), self.template, cv2.TM_CCOEFF_NORMED)
-        scores = np.pad(np.nan_to_num(scores), 1, "edge")
-        _, best, _, (x, y) = cv2.minMaxLoc(scores[1:-1, 1:-1])
-        around = scores[y : y + 3, x : x + 3]
-        view[:, 2] -= 2 * np.array([x + _peak(around[1]), y + _peak(around[:, 1])])
-        return best, view / _SHRINK
+
+def _best_shift(
+    gray: Pixels, matrix: Floats, template: Floats, shrink: float
+) -> tuple[float, Floats]:
+    """How well the template fits at best under this turn and zoom, and the whole transform."""
+    view = shrink * matrix
+    reached = apply(view, corners((gray.shape[1], gray.shape[0])))
+    extent = np.ptp(reached, axis=0) + 2 * _OVERHANG * shrink * SHAPE_SIDE
+    size = np.maximum(np.ceil(extent), 2 * np.array(template.shape[1::-1]) + 4)
+    view[:, 2] += (size - 1) / 2 - reached.mean(axis=0)
+    edges = coarse_edges(warp_affine(gray, view, (int(size[0]), int(size[1]))))
+    scores = cv2.matchTemplate(edges.astype(np.float32), template, cv2.TM_CCOEFF_NORMED)
+    scores = np.pad(np.nan_to_num(scores), 1, "edge")
+    _, best, _, (x, y) = cv2.minMaxLoc(scores[1:-1, 1:-1])
+    around = scores[y : y + 3, x : x + 3]
+    view[:, 2] -= 2 * np.array([x + _peak(around[1]), y + _peak(around[:, 1])])
+    return best, view / shrink
 
 
 def frame_things(shapes: Points) -> tuple[Floats, Size]:
     """The (n, 2, 3) transforms from photos to a frame for the shapes, and its size."""
-    flipped = np.array([is_mirrored(shape, shapes[0]) for shape in shapes])
-    flips = [_MIRROR if flip else np.eye(2, 3) for flip in flipped ^ (flipped.mean() > 0.5)]
+    flips = [_MIRROR if flip else np.eye(2, 3) for flip in turned_over(shapes)]
     alike = np.array(list(map(apply, flips, shapes)))
     mean = procrustes_mean(alike)
     matrix, size = frame_for(mean)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from facespace.arrays import Floats, Indices, Pixels, Points
-from facespace.landmarks.covariance import local_covariance, mirrored
+from facespace.landmarks.covariance import local_covariance, mirrored, point_distances
 from facespace.landmarks.finder import features
 from facespace.landmarks.finder.cascade import Cascade, Step, Votes, plus_blocks
 from facespace.landmarks.finder.features import SHAPE_SIDE, describe, sample
@@ -133,7 +133,7 @@ def _trusted(step: Step, data: TrainingSet, votes: list[Votes], covariances: lis
     noise = _NOISE * errors.mT @ errors / errors.shape[1] + 1e-3 * np.eye(2)
     usual = _DOUBT * np.mean([each.spread for each in votes], axis=0) + noise
     mean = data.truth.mean(axis=0)
-    near = np.exp(-np.linalg.norm(mean[:, None] - mean, axis=2) / (0.03 * SHAPE_SIDE))
+    near = np.exp(-point_distances(mean) / (0.03 * SHAPE_SIDE))
     near += 0 if data.twins is None else near[data.twins]
     scales = np.ones(len(mean))
     for _ in range(_TRUST_ROUNDS):

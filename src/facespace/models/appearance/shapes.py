@@ -25,8 +25,7 @@ def finder_for(scheme: Scheme, mean_image: Pixels, mean_shape: Points) -> "Finde
     """A finder of a model's scheme: a bundled one, or one made from its mean face."""
     if finder := bundled_finder(scheme):
         return finder
-    names = ["the model's mean face"]
-    mean = FaceSet.from_arrays(mean_image[None], names=names, landmarks=mean_shape[None])
+    mean = FaceSet.from_arrays(mean_image[None], landmarks=mean_shape[None])
     with suppress(NoFaceError):
         return finder_like(mean.photos)
     return None
@@ -101,7 +100,3 @@ def _note(what: str, faces: FaceSet, chosen: Array) -> None:
     if chosen.any():
         names = [faces.names[index] for index in np.flatnonzero(chosen)]
         log.warning("%s (%d): %s", what, len(names), listing(names))
-
-
-def require_scheme(faces: FaceSet, scheme: Scheme) -> None:
-    in_scheme(faces, scheme, lambda: None)

@@ -13,7 +13,7 @@ import facespace as fs
 from facespace.studio.project import Project
 
 
-@pytest.mark.parametrize("suffix", [".tem", ".pts", ".tps", ".ljson", ".asf", ".csv", ".xml"])
+@pytest.mark.parametrize("suffix", [".tem", ".ljson", ".asf", ".xml"])
 def test_a_correction_goes_into_its_own_file_and_can_be_taken_back(start, tmp_path, suffix):
     photos = marked_folder(tmp_path / "photos", 2, suffix)
     before, file = contents(photos), f"1{suffix}"

@@ -69,8 +69,8 @@ def test_uploads_are_checked_and_replace_nothing(start, photos, tmp_path):
     assert start(photos).photos()["1.png"]["row"]["age"] == "41"
 
 
-@pytest.mark.parametrize("points", [[[1, 2, 3]], "text", [[1e9, 0]] * 92, [[1, 2]], None])
-def test_points_that_are_none_are_refused(start, photos, points):
+def test_unusable_points_are_refused(start, photos):
     studio, before = start(photos), contents(photos)
-    assert studio.put("0.png", {**studio.landmarks("0.png"), "points": points}).status >= 400
+    for points in ([[1, 2, 3]], "text", [[1e9, 0]] * 92, [[1, 2]], None):
+        assert studio.put("0.png", {**studio.landmarks("0.png"), "points": points}).status >= 400
     assert contents(photos) == before

@@ -64,9 +64,9 @@ def test_preview_export_and_command_agree(start, photos, cli, tool, values, file
     check_command(cli, studio, result)
 
 
-@pytest.mark.parametrize("kind", ["folder", "found", "zip", "array", "inner output"])
+@pytest.mark.parametrize("kind", ["folder", "found", "zip", "array"])
 def test_an_export_uses_just_the_chosen_faces_with_their_corrections(start, tmp_path, cli, kind):
-    data = tmp_path if kind == "inner output" else tmp_path / "photos"
+    data = tmp_path / "photos"
     marked_folder(data, 7, None if kind in ("found", "array") else ".tem")
     if kind == "zip":
         data = shutil.make_archive(data, "zip", data)
@@ -83,7 +83,15 @@ def test_an_export_uses_just_the_chosen_faces_with_their_corrections(start, tmp_
     exported = np.asarray(Image.open(studio.output / result["name"] / "average.png"), int)
     assert np.abs(exported - fs.average(faces).pixels).max() <= 1
     check_command(cli, studio, result)
-    assert len(start(data).photos()) == 7
+
+
+def test_results_inside_data_are_not_taken_for_its_landmarks(start, tmp_path):
+    studio = start(marked_folder(tmp_path, 2, None))
+    found = studio.landmarks("0.png")["points"]
+    studio.finish("exports", order(studio, "symmetrize"))
+    studio = start(tmp_path)
+    assert studio.statuses() == {"0.png": "found", "1.png": "found"}
+    assert studio.landmarks("0.png")["points"] == found
 
 
 def test_results_are_inputs_to_the_next_step(start, photos, tmp_path, cli):

@@ -65,7 +65,9 @@ class Arguments:
         on_disk = all(_is_file(item.photo) for item in items)
         if on_disk and len(items) <= (_MOST_NAMED if role == DATA and not self._columns else 1):
             return [str(item.photo.path) for item in items]
-        if set(items) == {item for item in project.items.values() if item.folder == folder}:
+        whole = set(items) == {item for item in project.items.values() if item.folder == folder}
+        # Who is in a photo can be grouped by only as a column of a table.
+        if whole and not (self._columns and any(item.photo.person for item in items)):
             if self._columns and role == DATA and not items[0].made:
                 self.options += [word for table in project.tables for word in ("--labels", table)]
             return [project.path_of(folder)]
@@ -125,7 +127,8 @@ def _identity(photo: Photo) -> tuple[str, str]:
 
 def _rows(photo: Photo) -> list[dict[str, str]]:
     """The photo's label with its row, or with each of its rows, such as one for each rating."""
-    common = {**({"label": photo.label} if photo.label else {}), **photo.row}
+    named = {"label": photo.label, "person": photo.person}
+    common = {**{heading: text for heading, text in named.items() if text}, **photo.row}
     repeats = list(zip_longest(*photo.repeated.values(), fillvalue="")) or [()]
     return [common | dict(zip(photo.repeated, cells, strict=True)) for cells in repeats]
 

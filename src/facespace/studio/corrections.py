@@ -21,9 +21,9 @@ from facespace.landmarks.formats.editing import UneditableError
 from facespace.landmarks.formats.files import SUFFIXES, suffix_for
 from facespace.landmarks.formats.record import LARGEST_COORDINATE, Landmarks, Line
 from facespace.photos.examples import FEWEST_POINTS
-from facespace.photos.landmark_files import NO_FILE
+from facespace.photos.landmark_files import NO_FILE, landmark_files, pair_landmarks
 from facespace.photos.opening import open_photos
-from facespace.photos.photo import Photo
+from facespace.photos.photo import Photo, PhotoSet
 from facespace.progress import track
 from facespace.studio.item import Item, Status
 from facespace.studio.landmark_file import LandmarkFile, version_of
@@ -82,13 +82,22 @@ class Corrections:
 
     def _paired(self, folder: str) -> tuple[dict[str, Photo], dict[str, str]]:
         """By name, the photos with given landmarks and what is wrong with others ("": with all)."""
-        path = self._project.path_of(folder)
         try:
-            photos = open_photos(path, landmarks=None if folder else self._given, skip_bad=True)
+            photos = self._opened(folder)
         except FacespaceError as error:
             return {}, {"": str(error)}
         problems = {name: reason for name, reason in photos.skipped if NO_FILE not in reason}
         return {photo.name: photo for photo in photos if photo.landmarks is not None}, problems
+
+    def _opened(self, folder: str) -> PhotoSet:
+        project, given = self._project, None if folder else self._given
+        if folder or given or project.data_path not in project.output.parents:
+            return open_photos(project.path_of(folder), landmarks=given, skip_bad=True)
+        # The output folder lies in DATA, and its landmark files are named after the same photos.
+        files = landmark_files(project.data_path).items()
+        beside = {name: f for name, f in files if project.output not in Path(f.path).parents}
+        photos = (replace(i.photo, landmarks=None) for i in project.inputs if not i.folder)
+        return pair_landmarks(PhotoSet(photos, skip_bad=True), beside, None)
 
     def _attach(
         self, item: Item, marked: Photo | None, own: LandmarkFile | None, problem: str | None
@@ -107,6 +116,8 @@ class Corrections:
             self._show(item, None, "waiting")
         else:
             self.refresh(item, None if own or not marked else marked.landmarks)
+            if marked and marked.landmarks_miss and not own:
+                item.photo = replace(item.photo, landmarks_miss=True)
 
     def refresh(self, item: Item, known: Landmarks | None = None) -> None:
         """Take the item's points from its file as it is now."""
@@ -136,7 +147,7 @@ class Corrections:
         self, item: Item, landmarks: Landmarks | None, status: Status, problem: str = ""
     ) -> None:
         if (version_of(landmarks), status, problem) != (item.version, item.status, item.problem):
-            item.photo = replace(item.photo, landmarks=landmarks)
+            item.photo = replace(item.photo, landmarks=landmarks, landmarks_miss=False)
             item.status, item.problem, item.doubt = status, problem, None
             self._project.touch(item)
 

@@ -100,7 +100,9 @@ class Finding:
         trusted = ("corrected",) if replace_given else ("corrected", "given")
         for item in project.inputs:
             self._corrections.refresh(item)
-        examples = marked_alike([item for item in project.inputs if item.status in trusted])
+        examples = marked_alike(
+            [item for item in project.inputs if item.status in trusted and not item.doubt]
+        )
         untouched = [item for item in project.inputs if item.status not in (*trusted, "broken")]
         model = fs.landmark_model(_photos(examples))
         names = (f"finders/finder-{number}.facespace" for number in count(1))

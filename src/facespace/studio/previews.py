@@ -63,6 +63,10 @@ def _average(photos: tuple[Photo, ...], texture: float) -> Stimulus:
     return fs.average(list(map_threads(_small, photos)), texture=texture)
 
 
+def _cell(photo: Photo, column: str) -> str:
+    return {"label": photo.label, "person": photo.person, **photo.row}.get(column, "")
+
+
 @dataclass
 class Sample:
     """The faces of one preview: `chosen` are those to export, and `photo` is the one on show."""
@@ -89,9 +93,7 @@ class Sample:
         """The chosen faces that share the shown one's value in a column, if one is named."""
         if not column:
             return self.chosen
-        values = {
-            photo: {"label": photo.label, **photo.row}.get(column, "") for photo in self.chosen
-        }
+        values = {photo: _cell(photo, column) for photo in self.chosen}
         if not (value := values.get(self.photo)):
             raise FacespaceError(f"{self.photo.name} has no {column}. Choose another face below.")
         self.notes.append(f"This is the group {value}. Choose a face below to see its group.")

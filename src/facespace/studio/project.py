@@ -1,5 +1,6 @@
 """The photos that the studio shows: DATA, those that were added, and those that it made."""
 
+import os
 import re
 import threading
 from collections import Counter
@@ -160,12 +161,14 @@ class Project:
             return []
         if folder in ("", ADDED):
             skipped += [each for each in photos.skipped if ORIGINALS not in each.name.split("/")]
-        kept = []
+        kept, holds_output = [], root in self.output.parents
+        # Texts, since pathlib takes several times as long on thousands of photos.
+        inside = str(root).rstrip(os.sep) + os.sep if root.is_dir() else ""
         for photo in photos:
-            real = photo.path.resolve() if photo.path else root
-            if not folder and real.is_relative_to(self.output) and root in self.output.parents:
+            real = os.path.realpath(photo.path or root)
+            if holds_output and real.startswith(f"{self.output}{os.sep}"):
                 continue
-            if root.is_dir() and not real.is_relative_to(root):
+            if not real.startswith(inside):
                 skipped.append(Skipped(photo.name, f"a link that leads outside {root}"))
             else:
                 kept.append(photo)
@@ -229,7 +232,7 @@ def table_choices(tables: Sequence[str]) -> list[tuple[Path | None, str | None]]
 
 def _shown_row(photo: Photo) -> dict[str, str]:
     """The photo's row, with the mean of each column in which it has several numbers."""
-    row = dict(photo.row)
+    row = {**({"person": photo.person} if photo.person else {}), **photo.row}
     for heading, cells in photo.repeated.items():
         numbers = [float(cell.replace(",", ".")) for cell in cells if _NUMBER.fullmatch(cell)]
         if numbers and not row.get(heading):

@@ -111,6 +111,7 @@ def application(studio: Studio, token: str) -> Starlette:
         side = max(_THUMBNAIL_SIDE, min(int(call.given["side"]), _LARGEST_SIDE))
         cache = thumbnail if side == _THUMBNAIL_SIDE else large
         content, media_type = cache(item(call), item(call).stamp, side)
+        studio.note_picture()
         return Response(content, media_type=media_type)
 
     def result(call: Call) -> Response:

@@ -1,7 +1,9 @@
 """Everything that the page can ask for, free of HTTP."""
 
+import math
 import re
 import threading
+import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -25,6 +27,10 @@ from facespace.studio.jobs import Job, Jobs
 from facespace.studio.project import Project
 from facespace.studio.reference import Reference, examples_among
 
+_MANY = 200
+# In seconds.
+_QUIET, _MOST_WAIT = 0.2, 2.5
+
 
 class Studio:
     """A project with its background work. `run_command` is how exports reach the command line."""
@@ -37,6 +43,7 @@ class Studio:
         self._finding = Finding(project, self.corrections)
         self._landmark_turn = threading.Lock()
         self._reference: tuple[int, Reference | None] = (-1, None)
+        self._opened, self._last_picture = time.monotonic(), math.inf
 
     def start(self) -> None:
         self._work_on_landmarks("Reading landmarks", self._read_landmarks)
@@ -79,7 +86,18 @@ class Studio:
             if job.kind == "landmarks":
                 self.jobs.stop(job.number)
 
+    def note_picture(self) -> None:
+        self._last_picture = time.monotonic()
+
+    def _let_first_screen_load(self) -> None:
+        """Reading the landmarks of many photos would slow its pictures down."""
+        while len(self.project.items) > _MANY and time.monotonic() < self._opened + _MOST_WAIT:
+            if time.monotonic() - self._last_picture > _QUIET:
+                return
+            time.sleep(_QUIET / 4)
+
     def _read_landmarks(self) -> str:
+        self._let_first_screen_load()
         self.corrections.read_all(list(self.project.items.values()))
         self._finding.find_missing()
         self._finding.review()

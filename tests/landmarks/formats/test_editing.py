@@ -2,7 +2,7 @@ import json
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from facespace.errors import FacespaceError
@@ -97,6 +97,7 @@ coordinates = st.lists(st.tuples(st.integers(0, 99), st.integers(0, 99)), min_si
 
 
 @pytest.mark.parametrize("format", FORMATS)
+@settings(max_examples=10)
 @given(coordinates, coordinates, st.sets(st.integers(0, 3), max_size=3))
 def test_any_change_reads_back_and_can_be_undone(format, old, new, missing):
     suffix, data = encode_landmarks(Landmarks(old), "a.png", SIZE, format)

@@ -2,15 +2,36 @@
 // The photo is an image under the canvas, so a drag redraws the marks alone.
 
 import { clearedContext, oncePerFrame } from "./dom.js";
-import { COLORS, boundsOf, drawDots, drawLines, drawRings, featureOf, fitting, inside, nearestLine, nearestPoint } from "./geometry.js";
+import {
+  COLORS,
+  boundsOf,
+  drawDots,
+  drawLines,
+  drawRings,
+  featureOf,
+  fitting,
+  inside,
+  nearestLine,
+  nearestPoint,
+} from "./geometry.js";
 
 // In screen pixels: how near a point or line must be to be taken, and how far a click may slip.
-const POINT_REACH = 11, LINE_REACH = 5, SLIP = 3;
+const POINT_REACH = 11;
+const LINE_REACH = 5;
+const SLIP = 3;
 
 export class Board {
   // `onClick(place)` gets a click on the photo, and says whether it used it.
   constructor(holder, { onDraw, onClick }) {
-    Object.assign(this, { holder, onDraw, onClick, sheet: null, doubted: [], hovered: null, drag: null, view: { scale: 1, x: 0, y: 0 } });
+    Object.assign(this, {
+      holder,
+      onDraw,
+      onClick,
+      sheet: null,
+      hovered: null,
+      drag: null,
+      view: { scale: 1, x: 0, y: 0 },
+    });
     [this.image, this.canvas] = holder.children;
     this.redraw = oncePerFrame(() => this.draw());
     holder.onpointerdown = (event) => this.press(event);
@@ -32,18 +53,38 @@ export class Board {
 
   fit(what = this.fitted === "face" ? "photo" : "face") {
     if (!this.sheet) return;
-    const { points, file: { size: [width, height] } } = this.sheet;
-    const close = what === "face" && points.length > 2 && points.filter(Boolean).length > points.length / 2;
-    const box = close ? boundsOf(points) : { left: 0, top: 0, width, height };
-    this.view = fitting(box, this.holder.clientWidth, this.holder.clientHeight, close ? 0.09 : 0.02);
+    const {
+      points,
+      file: {
+        size: [width, height],
+      },
+    } = this.sheet;
+    const close =
+      what === "face" && points.length > 2 && points.filter(Boolean).length > points.length / 2;
+    const whole = { left: 0, top: 0, width, height };
+    const astray =
+      points.filter((point) => point && !inside(point, whole)).length > points.length / 2;
+    let box = close ? boundsOf(points) : whole;
+    if (astray) box = boundsOf([...points, [0, 0], [width, height]]);
+    this.view = fitting(
+      box,
+      this.holder.clientWidth,
+      this.holder.clientHeight,
+      close ? 0.09 : 0.02,
+    );
     this.fitted = what;
     this.redraw();
   }
 
   zoom(factor, [x, y] = [this.holder.clientWidth / 2, this.holder.clientHeight / 2]) {
-    const { view } = this, least = 100 / Math.max(...this.sheet.file.size);
+    const { view } = this;
+    const least = 100 / Math.max(...this.sheet.file.size);
     factor = Math.max(least, Math.min(view.scale * factor, 64)) / view.scale;
-    this.view = { scale: view.scale * factor, x: x - (x - view.x) * factor, y: y - (y - view.y) * factor };
+    this.view = {
+      scale: view.scale * factor,
+      x: x - (x - view.x) * factor,
+      y: y - (y - view.y) * factor,
+    };
     this.fitted = null;
     this.redraw();
   }
@@ -51,7 +92,9 @@ export class Board {
   wheel(event) {
     event.preventDefault();
     const pixels = event.deltaY * (event.deltaMode ? 30 : 1);
-    if (this.sheet && !this.drag) this.zoom(Math.exp(-pixels * (event.ctrlKey ? 0.01 : 0.002)), this.spot(event));
+    if (this.sheet && !this.drag) {
+      this.zoom(Math.exp(-pixels * (event.ctrlKey ? 0.01 : 0.002)), this.spot(event));
+    }
   }
 
   // A point (0, 0) is the middle of the first pixel.
@@ -71,11 +114,22 @@ export class Board {
   }
 
   pointAt(event) {
-    return this.sheet ? nearestPoint(this.sheet.points, this.toPhoto(this.spot(event)), POINT_REACH / this.view.scale) : null;
+    return this.sheet
+      ? nearestPoint(
+          this.sheet.points,
+          this.toPhoto(this.spot(event)),
+          POINT_REACH / this.view.scale,
+        )
+      : null;
   }
 
   lineAt(event) {
-    return nearestLine(this.sheet.lines, this.sheet.points, this.toPhoto(this.spot(event)), LINE_REACH / this.view.scale);
+    return nearestLine(
+      this.sheet.lines,
+      this.sheet.points,
+      this.toPhoto(this.spot(event)),
+      LINE_REACH / this.view.scale,
+    );
   }
 
   selectFeature(index) {
@@ -87,14 +141,22 @@ export class Board {
   // Pans just enough to bring a point into view.
   reveal(point) {
     if (!point) return;
-    const [x, y] = this.toScreen(point), within = (value, side) => Math.max(40, Math.min(value, side - 40)) - value;
-    this.view = { ...this.view, x: this.view.x + within(x, this.holder.clientWidth), y: this.view.y + within(y, this.holder.clientHeight) };
+    const [x, y] = this.toScreen(point);
+    const within = (value, side) => Math.max(40, Math.min(value, side - 40)) - value;
+    this.view = {
+      ...this.view,
+      x: this.view.x + within(x, this.holder.clientWidth),
+      y: this.view.y + within(y, this.holder.clientHeight),
+    };
   }
 
   hover(event) {
     if (!this.sheet) return;
-    const hovered = this.pointAt(event), placing = this.sheet.wanted !== null || this.sheet.draft;
-    this.holder.style.cursor = placing ? "crosshair" : hovered !== null ? "pointer" : this.lineAt(event) !== null ? "move" : "grab";
+    const hovered = this.pointAt(event);
+    const placing = this.sheet.wanted !== null || this.sheet.draft;
+    let cursor = this.lineAt(event) === null ? "grab" : "move";
+    if (hovered !== null) cursor = "pointer";
+    this.holder.style.cursor = placing ? "crosshair" : cursor;
     if (hovered !== this.hovered) this.redraw();
     this.hovered = hovered;
   }
@@ -102,10 +164,22 @@ export class Board {
   press(event) {
     const { sheet } = this;
     if (!sheet || this.drag || event.button === 2) return;
-    const placing = sheet.wanted !== null || sheet.draft, point = this.pointAt(event), line = placing ? null : this.lineAt(event);
-    let kind = event.button ? "pan" : event.shiftKey ? "box" : point !== null || line !== null ? "points" : "pan";
-    if (sheet.file.problem) kind = "pan";
-    this.drag = { kind, point, placing, start: this.spot(event), now: this.spot(event), view: this.view, before: sheet.snapshot(), moved: false };
+    const placing = sheet.wanted !== null || sheet.draft;
+    const point = this.pointAt(event);
+    const line = placing ? null : this.lineAt(event);
+    let kind = point === null && line === null ? "pan" : "points";
+    if (event.shiftKey) kind = "box";
+    if (event.button) kind = "pan";
+    this.drag = {
+      kind,
+      point,
+      placing,
+      start: this.spot(event),
+      now: this.spot(event),
+      view: this.view,
+      before: sheet.snapshot(),
+      moved: false,
+    };
     if (kind === "points" && !placing) this.take(point ?? line, point === null);
     this.holder.setPointerCapture(event.pointerId);
     this.holder.focus();
@@ -118,12 +192,18 @@ export class Board {
   }
 
   move(event) {
-    const { drag, sheet } = this, [x, y] = (drag.now = this.spot(event)), dx = x - drag.start[0], dy = y - drag.start[1];
+    const { drag, sheet } = this;
+    const [x, y] = (drag.now = this.spot(event));
+    const dx = x - drag.start[0];
+    const dy = y - drag.start[1];
     if (!drag.moved && Math.hypot(dx, dy) < SLIP) return;
     drag.moved = true;
     if (drag.kind === "points") {
       if (drag.placing) this.take(drag.point);
-      sheet.points = sheet.shifted(drag.before.points, [dx / this.view.scale, dy / this.view.scale]);
+      sheet.points = sheet.shifted(drag.before.points, [
+        dx / this.view.scale,
+        dy / this.view.scale,
+      ]);
     } else if (drag.kind === "pan") {
       this.view = { ...drag.view, x: drag.view.x + dx, y: drag.view.y + dy };
       this.fitted = null;
@@ -137,14 +217,22 @@ export class Board {
     this.drag = null;
     if (drag.kind === "box" && drag.moved) {
       const box = boundsOf([drag.start, drag.now]);
-      sheet.points.forEach((point, index) => point && inside(this.toScreen(point), box) && sheet.selected.add(index));
+      sheet.points.forEach(
+        (point, index) => point && inside(this.toScreen(point), box) && sheet.selected.add(index),
+      );
     } else if (drag.kind === "box") {
       if (drag.point !== null && !sheet.selected.delete(drag.point)) sheet.selected.add(drag.point);
     } else if (drag.moved) {
       if (drag.kind === "points") sheet.change(sheet.points, sheet.selected, drag.before);
       if (drag.placing) sheet.selectNextMissing();
-    } else if (event.type === "pointerup" && !event.button && !this.onClick(this.toPhoto(drag.start))) {
-      if (drag.kind === "pan" || drag.point !== null) sheet.selected = new Set(drag.point === null ? [] : [drag.point]);
+    } else if (
+      event.type === "pointerup" &&
+      !event.button &&
+      !this.onClick(this.toPhoto(drag.start))
+    ) {
+      if (drag.kind === "pan" || drag.point !== null) {
+        sheet.selected = new Set(drag.point === null ? [] : [drag.point]);
+      }
     }
     this.redraw();
   }
@@ -152,23 +240,33 @@ export class Board {
   draw() {
     const { sheet, view, drag } = this;
     if (!sheet || !this.holder.clientWidth) return;
-    const [width, height] = sheet.file.size, stretch = width / (this.image.naturalWidth || width);
-    this.image.style.transform = `translate(${view.x}px, ${view.y}px) scale(${view.scale * stretch}, ${view.scale * height / (this.image.naturalHeight || height)})`;
-    const context = clearedContext(this.canvas), places = sheet.points.map((point) => this.toScreen(point));
+    const [width, height] = sheet.file.size;
+    const stretch = width / (this.image.naturalWidth || width);
+    this.image.style.transform = `translate(${view.x}px, ${view.y}px) scale(${view.scale * stretch}, ${(view.scale * height) / (this.image.naturalHeight || height)})`;
+    const context = clearedContext(this.canvas);
+    const places = sheet.points.map((point) => this.toScreen(point));
     const at = (indices) => [...indices].map((index) => places[index]);
     const radius = places.length < 40 ? 4 : Math.max(2, Math.min(boundsOf(places).height / 240, 4));
-    drawLines(context, sheet.lines, places, 1);
+    drawLines(context, sheet.lines, places, places.length < 40 ? 2 : 1);
     drawDots(context, places, radius, COLORS.point);
     drawDots(context, at(sheet.pinned), radius, COLORS.pinned);
-    drawRings(context, at(this.doubted.filter((index) => !sheet.pinned.has(index))), radius + 6, COLORS.doubt);
+    drawRings(context, at(sheet.doubted), radius + 6, COLORS.doubt);
     drawDots(context, at(sheet.selected), radius + 1.2, COLORS.selected);
-    if (sheet.selected.size === 1) drawRings(context, at(sheet.selected), radius + 7, COLORS.selected);
-    if (this.hovered !== null && !drag) drawRings(context, at([this.hovered]), radius + 4, COLORS.pinned);
+    if (sheet.selected.size === 1) {
+      drawRings(context, at(sheet.selected), radius + 7, COLORS.selected);
+    }
+    if (this.hovered !== null && !drag) {
+      drawRings(context, at([this.hovered]), radius + 4, COLORS.pinned);
+    }
     if (drag?.kind === "box" && drag.moved) {
       const box = boundsOf([drag.start, drag.now]);
       context.beginPath();
       context.rect(box.left, box.top, box.width, box.height);
-      Object.assign(context, { fillStyle: `${COLORS.selected}22`, strokeStyle: COLORS.selected, lineWidth: 1 }).fill();
+      Object.assign(context, {
+        fillStyle: `${COLORS.selected}22`,
+        strokeStyle: COLORS.selected,
+        lineWidth: 1,
+      }).fill();
       context.stroke();
     }
     this.onDraw();

@@ -8,13 +8,17 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
-export const button = (text, onclick, className = "") => element("button", { type: "button", onclick, className }, text);
+export const button = (text, onclick, className = "") =>
+  element("button", { type: "button", onclick, className }, text);
 
-export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+export const counted = (count, noun) =>
+  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 // Options are [value, text]. The choice is kept if it is still there.
 export function setOptions(select, options, chosen = select.value) {
-  const same = options.length === select.length && options.every(([value, text], i) => select[i].value === value && select[i].text === text);
+  const same =
+    options.length === select.length &&
+    options.every(([value, text], i) => select[i].value === value && select[i].text === text);
   if (!same) select.replaceChildren(...options.map(([value, text]) => new Option(text, value)));
   select.value = chosen;
   if (select.selectedIndex < 0) select.selectedIndex = 0;
@@ -42,7 +46,9 @@ export function oncePerFrame(draw) {
 
 // A canvas's context, cleared, in CSS pixels at the screen's own resolution.
 export function clearedContext(canvas) {
-  const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) => Math.round(side * devicePixelRatio));
+  const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) =>
+    Math.round(side * devicePixelRatio),
+  );
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
   const context = canvas.getContext("2d");
   context.reset();

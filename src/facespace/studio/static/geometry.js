@@ -1,23 +1,32 @@
 // Points and lines: where they are, which belong together, and how they are drawn.
 
 export function boundsOf(points) {
-  const present = points.filter(Boolean), xs = present.map((point) => point[0]), ys = present.map((point) => point[1]);
-  const left = Math.min(...xs), top = Math.min(...ys);
+  const present = points.filter(Boolean);
+  const xs = present.map((point) => point[0]);
+  const ys = present.map((point) => point[1]);
+  const left = Math.min(...xs);
+  const top = Math.min(...ys);
   return { left, top, width: Math.max(...xs) - left, height: Math.max(...ys) - top };
 }
 
-export const inside = ([x, y], box) => x >= box.left && x <= box.left + box.width && y >= box.top && y <= box.top + box.height;
+export const inside = ([x, y], box) =>
+  x >= box.left && x <= box.left + box.width && y >= box.top && y <= box.top + box.height;
 
 // The scale and shift that put a box, with a margin, in the middle of a view.
 export function fitting(box, width, height, margin) {
   const scale = Math.min(width / (box.width || 1), height / (box.height || 1)) / (1 + 2 * margin);
-  return { scale, x: width / 2 - scale * (box.left + box.width / 2), y: height / 2 - scale * (box.top + box.height / 2) };
+  return {
+    scale,
+    x: width / 2 - scale * (box.left + box.width / 2),
+    y: height / 2 - scale * (box.top + box.height / 2),
+  };
 }
 
 export function* segments(lines, points) {
   for (const [closed, indices] of lines) {
     for (let i = closed ? 0 : 1; i < indices.length; i++) {
-      const from = indices.at(i - 1), to = indices[i];
+      const from = indices.at(i - 1);
+      const to = indices[i];
       if (points[from] && points[to]) yield [from, to];
     }
   }
@@ -35,7 +44,9 @@ export function nearestPoint(points, [x, y], reach) {
 // An end of a segment that passes within reach.
 export function nearestLine(lines, points, [x, y], reach) {
   for (const [from, to] of segments(lines, points)) {
-    const [px, py] = points[from], dx = points[to][0] - px, dy = points[to][1] - py;
+    const [px, py] = points[from];
+    const dx = points[to][0] - px;
+    const dy = points[to][1] - py;
     const share = Math.max(0, Math.min(1, ((x - px) * dx + (y - py) * dy) / (dx * dx + dy * dy)));
     if (Math.hypot(px + share * dx - x, py + share * dy - y) < reach) return from;
   }
@@ -46,10 +57,15 @@ export function nearestLine(lines, points, [x, y], reach) {
 export function featureOf(index, lines, points) {
   const feature = new Set([index]);
   const grow = () => {
-    for (const member of feature) for (const [, indices] of lines) if (indices.includes(member)) indices.forEach((other) => feature.add(other));
+    for (const member of feature) {
+      for (const [, indices] of lines) {
+        if (indices.includes(member)) indices.forEach((other) => feature.add(other));
+      }
+    }
   };
   grow();
-  const box = boundsOf([...feature].map((member) => points[member])), whole = boundsOf(points);
+  const box = boundsOf([...feature].map((member) => points[member]));
+  const whole = boundsOf(points);
   if (box.width * box.height < 0.03 * whole.width * whole.height) {
     points.forEach((point, other) => point && inside(point, box) && feature.add(other));
     grow();

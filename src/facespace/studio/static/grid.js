@@ -9,7 +9,18 @@ const markLoaded = ({ target, type }) => target.classList.toggle("unreadable", t
 
 export class Grid {
   // Sizes are in rem. Without `rowHeight` the cells are square pictures above a caption.
-  constructor(holder, { isSelected, onPick, onOpen, detail = (photo) => photo.label, width = 8.5, rowHeight, gap = 0.65 }) {
+  constructor(
+    holder,
+    {
+      isSelected,
+      onPick,
+      onOpen,
+      detail = (photo) => photo.label,
+      width = 8.5,
+      rowHeight,
+      gap = 0.65,
+    },
+  ) {
     Object.assign(this, { holder, isSelected, onPick, detail, width, rowHeight, gap });
     Object.assign(this, { photos: [], cells: new Map(), active: 0, prefix: `grid${grids++}-` });
     this.sheet = holder.appendChild(element("div", { role: "none" }));
@@ -41,7 +52,14 @@ export class Grid {
 
   key(event) {
     const { columns } = this.layout();
-    const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -columns, ArrowDown: columns, Home: -Infinity, End: Infinity }[event.key];
+    const step = {
+      ArrowLeft: -1,
+      ArrowRight: 1,
+      ArrowUp: -columns,
+      ArrowDown: columns,
+      Home: -Infinity,
+      End: Infinity,
+    }[event.key];
     if (!this.photos.length) return;
     if (step) this.reveal(Math.max(0, Math.min(this.active + step, this.photos.length - 1)));
     else if (event.key === " " || event.key === "Enter") this.pick(this.active, event);
@@ -50,30 +68,46 @@ export class Grid {
   }
 
   reveal(index) {
-    const { columns, height, gap } = this.layout(), top = Math.floor(index / columns) * (height + gap);
+    const { columns, height, gap } = this.layout();
+    const top = Math.floor(index / columns) * (height + gap);
     this.active = index;
     this.draw();
-    this.holder.scrollTop = Math.min(top, Math.max(this.holder.scrollTop, top + height + 2 * gap - this.holder.clientHeight));
+    this.holder.scrollTop = Math.min(
+      top,
+      Math.max(this.holder.scrollTop, top + height + 2 * gap - this.holder.clientHeight),
+    );
   }
 
   layout() {
-    const rem = parseFloat(getComputedStyle(document.documentElement).fontSize), gap = this.gap * rem;
+    const rem = parseFloat(getComputedStyle(document.documentElement).fontSize);
+    const gap = this.gap * rem;
     const room = this.holder.clientWidth - gap;
     const columns = this.rowHeight ? 1 : Math.max(1, Math.floor(room / (this.width * rem + gap)));
     const width = Math.floor(room / columns - gap);
-    return { columns, width, gap, height: Math.round(this.rowHeight ? this.rowHeight * rem : width + 2.9 * rem) };
+    return {
+      columns,
+      width,
+      gap,
+      height: Math.round(this.rowHeight ? this.rowHeight * rem : width + 2.9 * rem),
+    };
   }
 
   draw() {
-    const { holder, photos } = this, { columns, width, height, gap } = this.layout(), pitch = height + gap;
+    const { holder, photos } = this;
+    const { columns, width, height, gap } = this.layout();
+    const pitch = height + gap;
     if (!holder.clientHeight) return;
     this.sheet.style.height = `${Math.ceil(photos.length / columns) * pitch + gap}px`;
     const first = Math.max(0, Math.floor(holder.scrollTop / pitch) - 1) * columns;
-    const end = Math.min(photos.length, (Math.ceil((holder.scrollTop + holder.clientHeight) / pitch) + 1) * columns);
+    const end = Math.min(
+      photos.length,
+      (Math.ceil((holder.scrollTop + holder.clientHeight) / pitch) + 1) * columns,
+    );
     const old = this.cells;
     this.cells = new Map();
     for (let index = first; index < end; index++) {
-      const photo = photos[index], cell = old.get(photo.id) ?? this.sheet.appendChild(this.newCell(photo));
+      const photo = photos[index];
+      const cell = old.get(photo.id) ?? this.sheet.appendChild(this.newCell(photo));
       old.delete(photo.id);
       this.cells.set(photo.id, cell);
       const translate = `${Math.round(gap + (index % columns) * (width + gap))}px ${Math.round(gap + Math.floor(index / columns) * pitch)}px`;
@@ -88,18 +122,38 @@ export class Grid {
   }
 
   newCell(photo) {
-    const caption = element("div", {}, element("span", { className: "clip" }, photo.name), element("small", { className: "clip" }, element("span"), element("span")));
-    return element("div", { className: "cell", role: "option", id: this.prefix + photo.id }, element("img", { alt: "", draggable: false, onerror: markLoaded, onload: markLoaded }), caption);
+    const caption = element(
+      "div",
+      {},
+      element("span", { className: "clip" }, photo.name),
+      element("small", { className: "clip" }, element("span"), element("span")),
+    );
+    return element(
+      "div",
+      { className: "cell", role: "option", id: this.prefix + photo.id },
+      element("img", { alt: "", draggable: false, onerror: markLoaded, onload: markLoaded }),
+      caption,
+    );
   }
 
   fill(cell, photo, index) {
-    const status = statusOf(photo), detail = this.detail(photo), picture = pictureOf(photo);
-    Object.assign(cell, { index, ariaSelected: this.isSelected(photo), ariaPosInSet: index + 1, ariaSetSize: this.photos.length });
+    const status = statusOf(photo);
+    const detail = this.detail(photo);
+    const picture = pictureOf(photo);
+    Object.assign(cell, {
+      index,
+      ariaSelected: this.isSelected(photo),
+      ariaPosInSet: index + 1,
+      ariaSetSize: this.photos.length,
+    });
     cell.classList.toggle("active", index === this.active);
     cell.title = [photo.name, photo.doubt?.reason, photo.problem].filter(Boolean).join("\n");
     if (cell.firstChild.getAttribute("src") !== picture) cell.firstChild.src = picture;
-    const [badge, extra] = cell.querySelector("small").children, text = detail ? ` · ${detail}` : "";
-    if (badge.className !== `status ${status}`) Object.assign(badge, { className: `status ${status}`, textContent: STATUS_NAMES[status] });
+    const [badge, extra] = cell.querySelector("small").children;
+    const text = detail ? ` · ${detail}` : "";
+    if (badge.className !== `status ${status}`) {
+      Object.assign(badge, { className: `status ${status}`, textContent: STATUS_NAMES[status] });
+    }
     if (extra.textContent !== text) extra.textContent = text;
   }
 }

@@ -8,12 +8,21 @@ import { on, refresh, store } from "./store.js";
 export const stop = reporting((job) => post(`jobs/${job.number}/stop`).then(refresh));
 
 function newBar(onCancel) {
-  return element("div", { className: "job" }, element("span", { className: "clip" }), element("progress", { ariaLabel: "Progress" }), onCancel && button("Cancel", onCancel, "link"));
+  return element(
+    "div",
+    { className: "job" },
+    element("span", { className: "clip" }),
+    element("progress", { ariaLabel: "Progress" }),
+    onCancel && button("Cancel", onCancel, "link"),
+  );
 }
 
 function fillBar(bar, { task, done, total }) {
   const [text, progress] = bar.children;
-  text.textContent = total > 1 ? `${task}: ${done.toLocaleString("en")} of ${total.toLocaleString("en")}` : `${task}…`;
+  text.textContent =
+    total > 1
+      ? `${task}: ${done.toLocaleString("en")} of ${total.toLocaleString("en")}`
+      : `${task}…`;
   if (total > 1) Object.assign(progress, { max: total, value: done });
   else progress.removeAttribute("value");
   return bar;
@@ -22,20 +31,31 @@ function fillBar(bar, { task, done, total }) {
 // A bar stays the same element while its job runs, so that a click on Cancel is never lost.
 const bars = new Map();
 export function barOf(job) {
-  if (!bars.has(job.number)) bars.set(job.number, newBar(() => stop(job)));
+  if (!bars.has(job.number)) {
+    bars.set(
+      job.number,
+      newBar(() => stop(job)),
+    );
+  }
   return fillBar(bars.get(job.number), job);
 }
 
 const uploadBar = newBar();
 export function showUpload(done, total) {
-  byId("background-jobs").replaceChildren(total ? fillBar(uploadBar, { task: "Adding files", done, total }) : "");
+  byId("background-jobs").replaceChildren(
+    total ? fillBar(uploadBar, { task: "Adding files", done, total }) : "",
+  );
 }
 
 // Work that writes no folder of results is shown in the header, and says how it ended in a toast.
 on("jobs", () => {
-  const holder = byId("background-jobs"), jobs = store.jobs.filter((job) => job.kind === "landmarks");
-  const running = jobs.findLast((job) => job.state === "running"), bar = running && barOf(running);
-  if (holder.firstChild !== bar && holder.firstChild !== uploadBar) holder.replaceChildren(bar ?? "");
+  const holder = byId("background-jobs");
+  const jobs = store.jobs.filter((job) => job.kind === "landmarks");
+  const running = jobs.findLast((job) => job.state === "running");
+  const bar = running && barOf(running);
+  if (holder.firstChild !== bar && holder.firstChild !== uploadBar) {
+    holder.replaceChildren(bar ?? "");
+  }
   for (const job of jobs.filter((each) => each.state !== "running")) {
     toast(job.message, job.state === "failed");
     stop(job);

@@ -17,7 +17,9 @@ function route() {
   const [wanted, detail] = location.hash.slice(1).split("/");
   const name = Object.hasOwn(screens, wanted) ? wanted : "photos";
   for (const other in screens) byId(other).hidden = other !== name;
-  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
+  for (const link of document.querySelectorAll("nav a")) {
+    link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
+  }
   screens[name].enter(detail);
 }
 

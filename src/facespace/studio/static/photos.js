@@ -10,11 +10,15 @@ import { announce, byUrgency, on, refresh, select, store } from "./store.js";
 
 const sortColumn = () => columns.find((column) => `column ${column.name}` === byId("sort").value);
 
-const skipped = () => [...store.photos.filter((photo) => photo.problem).map((photo) => [photo.name, photo.problem]), ...store.skipped];
+const skipped = () => [
+  ...store.photos.filter((photo) => photo.problem).map((photo) => [photo.name, photo.problem]),
+  ...store.skipped,
+];
 
 const grid = new Grid(byId("photo-grid"), {
   isSelected: (photo) => store.selection.has(photo.id),
-  detail: (photo) => sortColumn()?.of(photo) ?? (photo.made ? photo.source : photo.label),
+  detail: (photo) =>
+    sortColumn()?.of(photo) ?? (photo.made ? photo.source : (photo.row.person ?? photo.label)),
   onOpen: (photo) => (location.hash = `landmarks/${photo.id}`),
   onPick(photo, range) {
     if (range) for (const each of range) store.selection.add(each.id);
@@ -25,7 +29,9 @@ const grid = new Grid(byId("photo-grid"), {
 grid.holder.ariaMultiSelectable = "true";
 
 function sorted(photos) {
-  const column = sortColumn(), number = (photo) => (Number.isFinite(toNumber(column.of(photo))) ? toNumber(column.of(photo)) : Number.MAX_VALUE);
+  const column = sortColumn();
+  const number = (photo) =>
+    Number.isFinite(toNumber(column.of(photo))) ? toNumber(column.of(photo)) : Number.MAX_VALUE;
   if (byId("sort").value === "urgency") photos.sort(byUrgency);
   else if (column?.numeric) photos.sort((a, b) => number(a) - number(b));
   else if (column) photos.sort((a, b) => naturally(column.of(a), column.of(b)));
@@ -33,37 +39,74 @@ function sorted(photos) {
 }
 
 function showPhotos() {
-  const shown = (store.shown = sorted(filtered())), among = inFolders(), total = among.length;
+  const shown = (store.shown = sorted(filtered()));
+  const among = inFolders();
+  const total = among.length;
   grid.show(shown);
   countFilters(among);
-  byId("photo-count").textContent = (shown.length < total ? `${shown.length.toLocaleString("en")} of ` : "") + counted(total, "photo");
-  Object.assign(byId("show-skipped"), { hidden: !skipped().length, textContent: `${counted(skipped().length, "file")} skipped` });
+  byId("photo-count").textContent =
+    (shown.length < total ? `${shown.length.toLocaleString("en")} of ` : "") +
+    counted(total, "photo");
+  Object.assign(byId("show-skipped"), {
+    hidden: !skipped().length,
+    textContent: `${counted(skipped().length, "file")} skipped`,
+  });
   grid.holder.hidden = !shown.length;
   byId("no-photos").hidden = true;
   if (!total) {
-    showEmpty(byId("no-photos"), "Drop photos here", "They stay on this computer. You can also drop their landmark files, and a table with a row for each photo.", button("Choose photos…", () => byId("files").click(), "primary"));
+    showEmpty(
+      byId("no-photos"),
+      "Drop photos here",
+      "They stay on this computer. You can also drop their landmark files, and a table with a row for each photo.",
+      button("Choose photos…", () => byId("files").click(), "primary"),
+    );
   } else if (!shown.length) {
-    showEmpty(byId("no-photos"), "No photo fits these filters", "", button("Show all photos", () => { clearFilters(); showPhotos(); }));
+    showEmpty(
+      byId("no-photos"),
+      "No photo fits these filters",
+      "",
+      button("Show all photos", () => {
+        clearFilters();
+        showPhotos();
+      }),
+    );
   }
   showSelection();
 }
 
 function showSelection() {
-  const count = store.selection.size, doubtful = store.photos.filter((photo) => photo.doubt).length;
-  byId("selection-count").textContent = count ? `${count.toLocaleString("en")} selected` : store.shown.length ? "Click photos to select them." : "";
+  const count = store.selection.size;
+  const doubtful = store.photos.filter((photo) => photo.doubt).length;
+  const hint = store.shown.length ? "Click photos to select them." : "";
+  byId("selection-count").textContent = count ? `${count.toLocaleString("en")} selected` : hint;
   byId("select-none").hidden = !count;
-  byId("selection-chip").hidden = !count && store.shown.length === store.photos.filter((photo) => !photo.made).length && !store.shown[0]?.made;
-  byId("selection-chip").textContent = count ? `${count.toLocaleString("en")} selected ✕` : `Filtered to ${store.shown.length.toLocaleString("en")} ✕`;
+  byId("selection-chip").hidden =
+    !count &&
+    store.shown.length === store.photos.filter((photo) => !photo.made).length &&
+    !store.shown[0]?.made;
+  byId("selection-chip").textContent = count
+    ? `${count.toLocaleString("en")} selected ✕`
+    : `Filtered to ${store.shown.length.toLocaleString("en")} ✕`;
   byId("select-all").hidden = store.shown.every((photo) => store.selection.has(photo.id));
-  byId("to-landmarks").textContent = doubtful && !count ? `Check ${counted(doubtful, "doubtful face")}` : "Check landmarks";
-  Object.assign(byId("to-make"), count === 2 ? { hash: "make/morph", textContent: "Morph these two" } : { hash: "make", textContent: "Make faces" });
+  byId("to-landmarks").textContent =
+    doubtful && !count ? `Check ${counted(doubtful, "doubtful face")}` : "Check landmarks";
+  Object.assign(
+    byId("to-make"),
+    count === 2
+      ? { hash: "make/morph", textContent: "Morph these two" }
+      : { hash: "make", textContent: "Make faces" },
+  );
   byId("to-make").hidden = byId("to-landmarks").hidden = !store.photos.length;
   grid.redraw();
 }
 
 on("listing", () => {
   buildFilters();
-  setOptions(byId("sort"), [["name", "Name"], ["urgency", "Doubtful first"], ...columns.map(({ name }) => [`column ${name}`, name])]);
+  setOptions(byId("sort"), [
+    ["name", "Name"],
+    ["urgency", "Doubtful first"],
+    ...columns.map(({ name }) => [`column ${name}`, name]),
+  ]);
 });
 on("photos", showPhotos);
 on("selection", showSelection);
@@ -74,7 +117,8 @@ byId("reverse").onclick = ({ target }) => {
   Object.assign(target, { ariaPressed: reversed, textContent: reversed ? "↑" : "↓" });
   showPhotos();
 };
-byId("select-all").onclick = () => select([...store.selection, ...store.shown.map((photo) => photo.id)]);
+byId("select-all").onclick = () =>
+  select([...store.selection, ...store.shown.map((photo) => photo.id)]);
 byId("select-none").onclick = () => select([]);
 byId("selection-chip").onclick = () => {
   if (!store.selection.size || store.shown[0]?.made) clearFilters();

@@ -3,9 +3,17 @@
 import { element } from "./dom.js";
 import { request } from "./server.js";
 
-const QUICK_MS = 55, REST_MS = 200, SLOW_MS = 250;
+const QUICK_MS = 55;
+const REST_MS = 200;
+const SLOW_MS = 250;
 
-export const figure = (caption, src) => element("figure", {}, element("img", { alt: "", src }), element("figcaption", { className: "clip" }, caption));
+export const figure = (caption, src) =>
+  element(
+    "figure",
+    {},
+    element("img", { alt: "", src }),
+    element("figcaption", { className: "clip" }, caption),
+  );
 
 export class Preview {
   // `note` is the element for what the server remarks on a picture.
@@ -24,9 +32,13 @@ export class Preview {
     if (this.busy) return;
     this.figure.ariaBusy = this.busy = true;
     while (this.waiting) {
-      const next = this.waiting, turn = this.turn, timer = setTimeout(() => this.figure.classList.add("slow"), SLOW_MS);
+      const next = this.waiting;
+      const turn = this.turn;
+      const timer = setTimeout(() => this.figure.classList.add("slow"), SLOW_MS);
       this.waiting = null;
-      await this.fetch(next.body, next.quick).then((picture) => this.put(picture)).catch((error) => this.fail(error.message));
+      await this.fetch(next.body, next.quick)
+        .then((picture) => this.put(picture))
+        .catch((error) => this.fail(error.message));
       this.caption.textContent = next.caption;
       clearTimeout(timer);
       this.figure.classList.remove("slow");
@@ -42,7 +54,9 @@ export class Preview {
   }
 
   async fetch(body, quick) {
-    const start = performance.now(), response = await request("POST", this.path, { ...body, quick }), blob = await response.blob();
+    const start = performance.now();
+    const response = await request("POST", this.path, { ...body, quick });
+    const blob = await response.blob();
     if (!quick) this.fullMs = performance.now() - start;
     return { blob, notes: decodeURIComponent(response.headers.get("Notes") ?? "") };
   }

@@ -2,11 +2,23 @@
 
 import { byId, clearedContext } from "./dom.js";
 import { Face, fitSimilarity, moved } from "./explorer-face.js";
-import { COLORS, boundsOf, drawDots, drawLines, drawRings, fitting, nearestPoint } from "./geometry.js";
+import {
+  COLORS,
+  boundsOf,
+  drawDots,
+  drawLines,
+  drawRings,
+  fitting,
+  nearestPoint,
+} from "./geometry.js";
 import { get, pictureOf } from "./server.js";
 import { store } from "./store.js";
 
-let reference = null, image = null, places = [], warp = null, drawn = {};
+let reference = null;
+let image = null;
+let places = [];
+let warp = null;
+let drawn = {};
 
 export async function loadImage(photo, side) {
   const loading = Object.assign(new Image(), { src: pictureOf(photo, side) });
@@ -15,7 +27,8 @@ export async function loadImage(photo, side) {
 }
 
 export async function loadReference() {
-  const fresh = await get("reference"), photo = store.byId.get(fresh?.id);
+  const fresh = await get("reference");
+  const photo = store.byId.get(fresh?.id);
   image = photo && (await loadImage(photo, 1024));
   reference = photo ? fresh : null;
   warp = null;
@@ -23,7 +36,8 @@ export async function loadReference() {
 }
 
 // The point of the reference face under a click.
-export const referencePointAt = ({ offsetX, offsetY }) => nearestPoint(places, [offsetX, offsetY], 15);
+export const referencePointAt = ({ offsetX, offsetY }) =>
+  nearestPoint(places, [offsetX, offsetY], 15);
 
 export function drawViews(sheet, photoImage) {
   const selected = [...sheet.selected].join();
@@ -34,15 +48,28 @@ export function drawViews(sheet, photoImage) {
 
 // One selected point is shown close up, with enough around it to see where that is.
 function drawReference(selected) {
-  const canvas = byId("reference"), context = clearedContext(canvas);
+  const canvas = byId("reference");
+  const context = clearedContext(canvas);
   places = [];
   if (!reference) return;
-  const { points, lines, size } = reference, whole = boundsOf(points), only = selected.size === 1 && points[[...selected][0]];
+  const { points, lines, size } = reference;
+  const whole = boundsOf(points);
+  const only = selected.size === 1 && points[[...selected][0]];
   const [width, height] = [whole.width * 0.55, whole.height * 0.55];
-  const box = only && points.length > 40 ? { left: only[0] - width / 2, top: only[1] - height / 2, width, height } : whole;
-  const { scale, x, y } = fitting(box, canvas.clientWidth, canvas.clientHeight, box === whole ? 0.1 : 0);
+  const box =
+    only && points.length > 40
+      ? { left: only[0] - width / 2, top: only[1] - height / 2, width, height }
+      : whole;
+  const { scale, x, y } = fitting(
+    box,
+    canvas.clientWidth,
+    canvas.clientHeight,
+    box === whole ? 0.1 : 0,
+  );
   if (image.naturalWidth) context.drawImage(image, x, y, size[0] * scale, size[1] * scale);
-  places = points.map((point) => point && [(point[0] + 0.5) * scale + x, (point[1] + 0.5) * scale + y]);
+  places = points.map(
+    (point) => point && [(point[0] + 0.5) * scale + x, (point[1] + 0.5) * scale + y],
+  );
   drawLines(context, lines, places, 0.6);
   drawDots(context, places, places.length < 40 ? 2.5 : 1, COLORS.point);
   const marked = [...selected].map((index) => places[index]);
@@ -53,28 +80,56 @@ function drawReference(selected) {
 // The explorer draws a texture in the shape that its axes give. Here the texture is the photo,
 // and one axis leads from the photo's points to the mean's.
 function drawWarp(sheet, photoImage) {
-  const canvas = byId("warp"), mesh = reference?.mesh, present = [...sheet.points.keys()].filter((index) => sheet.points[index]);
-  if (!mesh || present.length < 3 || sheet.points.length !== mesh.points.length || !photoImage.naturalWidth) {
+  const canvas = byId("warp");
+  const mesh = reference?.mesh;
+  const present = [...sheet.points.keys()].filter((index) => sheet.points[index]);
+  if (
+    !mesh ||
+    present.length < 3 ||
+    sheet.points.length !== mesh.points.length ||
+    !photoImage.naturalWidth
+  ) {
     canvas.getContext("2d").clearRect(0, 0, canvas.width, canvas.height);
     return;
   }
   const [width, height] = mesh.size;
   // A few moved points leave the pose alone, so a drag does not sample the photo again.
-  if (warp?.sheet !== sheet || warp.count !== present.length || sheet.points.filter((point, i) => point !== warp.points[i]).length > present.length / 2) {
-    const pose = fitSimilarity(present.map((index) => sheet.points[index]), present.map((index) => mesh.points[index]));
+  if (
+    warp?.sheet !== sheet ||
+    warp.count !== present.length ||
+    sheet.points.filter((point, i) => point !== warp.points[i]).length > present.length / 2
+  ) {
+    const pose = fitSimilarity(
+      present.map((index) => sheet.points[index]),
+      present.map((index) => mesh.points[index]),
+    );
     const data = { width, height, channels: 3, image: [], shape: [], mesh: null };
-    const face = new Face(data, canvas, posedPixels(photoImage, sheet.file.size, pose, mesh.size), []);
+    const face = new Face(
+      data,
+      canvas,
+      posedPixels(photoImage, sheet.file.size, pose, mesh.size),
+      [],
+    );
     warp = { sheet, pose, face, points: sheet.points, count: present.length };
   }
-  const own = sheet.points.map((point, index) => (point ? moved(warp.pose, point) : mesh.points[index]));
+  const own = sheet.points.map((point, index) =>
+    point ? moved(warp.pose, point) : mesh.points[index],
+  );
   warp.face.data.mesh = { ...mesh, points: own, pinned: true };
-  warp.face.data.shape = [{ values: own.map(([x, y], index) => [mesh.points[index][0] - x, mesh.points[index][1] - y]) }];
+  warp.face.data.shape = [
+    { values: own.map(([x, y], index) => [mesh.points[index][0] - x, mesh.points[index][1] - y]) },
+  ];
   warp.face.draw([1]);
 }
 
 function posedPixels(photoImage, size, [a, b, e, f], [width, height]) {
   const context = new OffscreenCanvas(width, height).getContext("2d", { willReadFrequently: true });
-  Object.assign(context, { fillStyle: "gray", imageSmoothingQuality: "high" }).fillRect(0, 0, width, height);
+  Object.assign(context, { fillStyle: "gray", imageSmoothingQuality: "high" }).fillRect(
+    0,
+    0,
+    width,
+    height,
+  );
   context.setTransform(a, b, -b, a, e + 0.5, f + 0.5);
   context.drawImage(photoImage, -0.5, -0.5, ...size);
   return context.getImageData(0, 0, width, height).data.filter((_, index) => index % 4 < 3);

@@ -7,7 +7,8 @@ import { Sheet } from "./sheet.js";
 import { announce, refresh, store } from "./store.js";
 
 // A held arrow key is saved once, when it rests.
-const REST_MS = 150, RETRY_MS = 3000;
+const REST_MS = 150;
+const RETRY_MS = 3000;
 const CONFLICT = 409;
 
 // The sheets opened in this tab, so that undo still works after a visit to another face.
@@ -22,10 +23,14 @@ function setState(sheet, state) {
 }
 
 export async function openSheet(id) {
-  const file = await get(`landmarks/${id}`), key = keyOf(file.scheme, id);
+  const earlier = sheets.get(keyOf(store.project.scheme, id))?.file;
+  const file = await get(`landmarks/${id}`);
+  const key = keyOf(file.scheme, id);
   if (!sheets.has(key)) sheets.set(key, new Sheet(id, file, saveSoon));
   const sheet = sheets.get(key);
-  if (unsaved.has(sheet) || sheet.file.version === file.version) return sheet;
+  // A save that ended meanwhile is newer than this answer.
+  if (unsaved.has(sheet) || (earlier && earlier !== sheet.file)) return sheet;
+  if (sheet.file.version === file.version && sheet.points.length) return sheet;
   // The file was changed elsewhere, and undoing would bring back points from before that.
   Object.assign(sheet, { past: [], future: [], pinned: new Set(), state: "" }).adopt(file);
   return sheet;
@@ -34,8 +39,12 @@ export async function openSheet(id) {
 function remember(sheet) {
   const key = keyOf(sheet.file.scheme, sheet.id);
   try {
-    if (unsaved.has(sheet)) localStorage.setItem(key, JSON.stringify({ id: sheet.id, file: { ...sheet.file, points: sheet.points } }));
-    else localStorage.removeItem(key);
+    if (unsaved.has(sheet)) {
+      localStorage.setItem(
+        key,
+        JSON.stringify({ id: sheet.id, file: sheet.file, points: sheet.points }),
+      );
+    } else localStorage.removeItem(key);
   } catch {
     // Without storage the change still lives in this tab, which warns before it closes.
   }
@@ -52,11 +61,16 @@ export function saveSoon(sheet) {
 // Each save names the version that it changes, so one sheet's saves take turns.
 function save(sheet) {
   clearTimeout(sheet.timer);
-  return (sheet.turn = (sheet.turn ?? Promise.resolve()).then(() => unsaved.has(sheet) && send(sheet)));
+  return (sheet.turn = (sheet.turn ?? Promise.resolve()).then(
+    () => unsaved.has(sheet) && send(sheet),
+  ));
 }
 
 async function send(sheet) {
-  const { points, file: { version, scheme } } = sheet;
+  const {
+    points,
+    file: { version, scheme },
+  } = sheet;
   try {
     sheet.file = await put(`landmarks/${sheet.id}`, { points, version, scheme });
   } catch (error) {
@@ -75,18 +89,36 @@ function settle(sheet) {
 }
 
 function explain(sheet, error) {
-  const name = store.byId.get(sheet.id)?.name ?? "a photo", title = `Your change to ${name} is not saved.`;
+  const name = store.byId.get(sheet.id)?.name ?? "a photo";
+  const title = `Your change to ${name} is not saved.`;
   setState(sheet, "failed");
   if (error.status === CONFLICT) {
     const resolving = (action) => reporting(async () => action(await get(`landmarks/${sheet.id}`)));
-    showBanner(sheet, title, error.message,
-      button("Keep my points", resolving(({ version }) => { sheet.file.version = version; save(sheet); })),
-      button("Use the file's points", resolving((file) => replacePoints(sheet, file))));
+    showBanner(
+      sheet,
+      title,
+      error.message,
+      button(
+        "Keep my points",
+        resolving(({ version }) => {
+          sheet.file.version = version;
+          save(sheet);
+        }),
+      ),
+      button(
+        "Use the file's points",
+        resolving((file) => replacePoints(sheet, file)),
+      ),
+    );
     return;
   }
-  showBanner(sheet, title, `${error.message} This browser keeps the change, and saves it as soon as it can.`,
+  showBanner(
+    sheet,
+    title,
+    `${error.message} This browser keeps the change, and saves it as soon as it can.`,
     button("Download the points", () => download(sheet, name)),
-    button("Discard", () => replacePoints(sheet, sheet.file)));
+    button("Discard", () => replacePoints(sheet, sheet.file)),
+  );
   sheet.timer = setTimeout(() => save(sheet), RETRY_MS);
 }
 
@@ -99,21 +131,29 @@ export function replacePoints(sheet, file) {
 
 function download(sheet, name) {
   const text = sheet.points.map((point) => `${(point ?? [NaN, NaN]).join(" ")}\n`).join("");
-  element("a", { href: URL.createObjectURL(new Blob([text])), download: name.replace(/\.\w+$|$/, ".txt") }).click();
+  element("a", {
+    href: URL.createObjectURL(new Blob([text])),
+    download: name.replace(/\.\w+$|$/, ".txt"),
+  }).click();
 }
 
 // Work that reads landmark files must not start before they hold what the page shows.
 export async function saveAll() {
   await Promise.all([...unsaved].map(save));
-  if (unsaved.size) throw new ServerError("Some corrections are not saved yet. See the message at the top of the page.", 0);
+  if (unsaved.size) {
+    throw new ServerError(
+      "Some corrections are not saved yet. See the message at the top of the page.",
+      0,
+    );
+  }
 }
 
 // Saves what an earlier page could not.
 export function resumeSaving() {
   for (const key of Object.keys(localStorage).filter((each) => each.startsWith(prefix()))) {
-    const { id, file } = JSON.parse(localStorage.getItem(key));
+    const { id, file, points } = JSON.parse(localStorage.getItem(key));
     sheets.set(key, new Sheet(id, file, saveSoon));
-    saveSoon(sheets.get(key));
+    sheets.get(key).change(points);
   }
 }
 

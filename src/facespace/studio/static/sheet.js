@@ -3,7 +3,15 @@
 export class Sheet {
   // `file` is what the server says of the landmark file: points, lines, size, version and so on.
   constructor(id, file, onChange) {
-    Object.assign(this, { id, onChange, past: [], future: [], selected: new Set(), pinned: new Set(), state: "" });
+    Object.assign(this, {
+      id,
+      onChange,
+      past: [],
+      future: [],
+      selected: new Set(),
+      pinned: new Set(),
+      state: "",
+    });
     this.adopt(file);
   }
 
@@ -31,15 +39,27 @@ export class Sheet {
 
   shifted(from, [dx, dy]) {
     const rounded = (value) => Math.round(value * 100) / 100;
-    return from.map((point, index) => (point && this.selected.has(index) ? [rounded(point[0] + dx), rounded(point[1] + dy)] : point));
+    return from.map((point, index) =>
+      point && this.selected.has(index) ? [rounded(point[0] + dx), rounded(point[1] + dy)] : point,
+    );
   }
 
   place(index, point) {
-    this.change(this.points.toSpliced(index, 1, point.map((value) => Math.round(value * 100) / 100)), [index]);
+    this.change(
+      this.points.toSpliced(
+        index,
+        1,
+        point.map((value) => Math.round(value * 100) / 100),
+      ),
+      [index],
+    );
   }
 
   markMissing() {
-    this.change(this.points.map((point, index) => (this.selected.has(index) ? null : point)), this.selected);
+    this.change(
+      this.points.map((point, index) => (this.selected.has(index) ? null : point)),
+      this.selected,
+    );
   }
 
   travel(from, to) {
@@ -56,6 +76,21 @@ export class Sheet {
 
   redo() {
     this.travel(this.future, this.past);
+  }
+
+  get placed() {
+    return this.points.filter(Boolean).length;
+  }
+
+  // The points in doubt that the user has not moved yet.
+  get doubted() {
+    return (this.doubt?.points ?? []).filter((index) => !this.pinned.has(index));
+  }
+
+  get canFollow() {
+    const moved =
+      this.points !== this.settled && [...this.pinned].some((index) => this.points[index]);
+    return moved && this.placed > 2 && this.pinned.size < this.points.length;
   }
 
   // The one selected point, if it waits to be placed.

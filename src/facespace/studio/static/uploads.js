@@ -9,8 +9,11 @@ import { refresh, store } from "./store.js";
 // The files in a dropped file or folder, as [name, file].
 async function filesIn(entry) {
   if (entry.name.startsWith(".")) return [];
-  if (entry.isFile) return [[entry.fullPath.slice(1), await new Promise((done, fail) => entry.file(done, fail))]];
-  const reader = entry.createReader(), files = [];
+  if (entry.isFile) {
+    return [[entry.fullPath.slice(1), await new Promise((done, fail) => entry.file(done, fail))]];
+  }
+  const reader = entry.createReader();
+  const files = [];
   for (;;) {
     const batch = await new Promise((done, fail) => reader.readEntries(done, fail));
     if (!batch.length) return files;
@@ -22,7 +25,9 @@ const add = reporting(async (files) => {
   const refused = [];
   for (const [index, [name, file]] of files.entries()) {
     showUpload(index, files.length);
-    await put(`uploads?name=${encodeURIComponent(name)}`, file).catch((error) => refused.push([name, error.message]));
+    await put(`uploads?name=${encodeURIComponent(name)}`, file).catch((error) =>
+      refused.push([name, error.message]),
+    );
   }
   showUpload(0, 0);
   if (refused.length) listFiles(`${counted(refused.length, "file")} not added`, refused);
@@ -51,6 +56,12 @@ addEventListener("drop", async (event) => {
   if (!carriesFiles(event)) return;
   event.preventDefault();
   byId("drop").hidden = true;
-  const entries = [...event.dataTransfer.items].map((item) => item.webkitGetAsEntry()).filter(Boolean);
-  add(entries.length ? (await Promise.all(entries.map(filesIn))).flat() : named(event.dataTransfer.files));
+  const entries = [...event.dataTransfer.items]
+    .map((item) => item.webkitGetAsEntry())
+    .filter(Boolean);
+  add(
+    entries.length
+      ? (await Promise.all(entries.map(filesIn))).flat()
+      : named(event.dataTransfer.files),
+  );
 });

@@ -95,7 +95,7 @@ def test_every_kind_gives_the_same_result(name, kinds, tmp_path, monkeypatch):
 
 def test_a_finder_says_of_every_kind_that_it_needs_more_marked_photos(kinds):
     for many, _ in kinds.values():
-        with pytest.raises(fs.FacespaceError, match=r"from landmark files|at least"):
+        with pytest.raises(fs.FacespaceError, match=r"from landmark files|20 or more"):
             fs.landmark_model(many)
 
 

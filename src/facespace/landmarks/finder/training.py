@@ -63,7 +63,7 @@ def learn_cascade(data: TrainingSet, rng: np.random.Generator) -> tuple[Cascade,
         held_out = zip(votes, data.guesses, data.folds, strict=True)
         points = np.array([step.combine(v, guess, covariances[f]) for v, guess, f in held_out])
         steps.append(step)
-    usual_match = float(np.median([each.match.mean() for each in votes]))
+    usual_match = max(float(np.median([each.match.mean() for each in votes])), 0.05)
     return Cascade(tuple(steps), covariances[FOLDS], usual_match), points
 
 

@@ -264,7 +264,7 @@ class FaceSet:
 
     @property
     def found_landmarks(self) -> Points:
-        """(n, 92, 2): the detector's points in the frame, whatever was given. Missing is NaN."""
+        """(n, points, 2): the finder's points in the frame, whatever was given. Missing is NaN."""
         return self._store.found_landmarks(self._indices)
 
     def found_by(self, finder: Finder) -> FaceSet:

@@ -135,9 +135,9 @@ def moved(face: Recipe, matrix: Floats, size: Size, step: Settings) -> Recipe:
     """The face under a similarity, in a frame of this size."""
 
     def draw() -> Drawn:
-        image, measures = face.draw()
-        pixels = image.astype(np.float32, copy=False)
-        return Drawn(warp_affine(pixels, matrix, size, cubic=True), measures)
+        # What was measured on the old pixels does not hold for the new ones.
+        pixels = face.draw().image.astype(np.float32, copy=False)
+        return Drawn(warp_affine(pixels, matrix, size, cubic=True))
 
     return replace(face.then(step, draw, similarity.apply(matrix, face.points)), size=size)
 

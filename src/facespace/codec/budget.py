@@ -23,6 +23,8 @@ from facespace.codec.stream import Message, Reader
 # The sizes of a prediction and of a residual fall about as these powers of the step.
 _SIZE_POWER = 1.5
 _RESIDUAL_SIZE_POWER = 1.8
+# A residual of so few bits has only the largest coefficients, and its power is one higher.
+_SMALL_RESIDUAL_BITS = 250
 
 _FINEST_STEP = 0.4
 _SCORE_STEP_RATIO = 0.8
@@ -138,6 +140,7 @@ def _fill(
     if room < _FEWEST_RESIDUAL_BITS:
         return None
     best: tuple[bytes, residual.Coded] | None = None
+    power = _RESIDUAL_SIZE_POWER + _SMALL_RESIDUAL_BITS / room
     too_fine, too_coarse = 0.0, math.inf
     for tries in count(1):
         step, share = coded.step, coded.message.bits / room
@@ -154,7 +157,7 @@ def _fill(
                 break
         if tries >= (_MOST_FILLS if too_coarse < math.inf else 2 * _MOST_FILLS):
             break
-        step = max(step * excess ** (1 / _RESIDUAL_SIZE_POWER), _FINEST_STEP)
+        step = max(step * excess ** (1 / power), _FINEST_STEP)
         if too_fine and too_coarse < math.inf:
             # Sizes come in jumps, so keep away from the ends of the bracket.
             margin = (too_coarse / too_fine) ** 0.25

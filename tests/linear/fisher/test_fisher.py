@@ -141,3 +141,16 @@ def test_a_large_set_is_read_in_blocks_and_reduced_first(monkeypatch):
     found = fisher(wide, labels).project(wide)
     assert subspace_angles(found, expected).max() < 1e-6
     np.testing.assert_allclose(np.abs(found), np.abs(expected), atol=1e-6)
+
+
+def test_a_span_from_a_sample_tells_labels_apart_as_the_exact_axes_do(monkeypatch):
+    rng = np.random.default_rng(0)
+    deviations, codes = 1 / np.arange(1, 301), np.arange(3000) % 4
+    data = (rng.normal(size=(3000, 300)) + rng.normal(size=(4, 300))[codes] / 2) * deviations
+    centered = data - data.mean(axis=0)
+    leading = centered @ np.linalg.eigh(centered.T @ centered)[1][:, -40:]
+    labels = list(map(str, codes))
+    expected = fisher(leading, labels).variances.sum()
+    monkeypatch.setattr(discriminant, "EXACT_RANK", 50)
+    monkeypatch.setattr(discriminant, "REDUCED_RANK", 40)
+    assert fisher(data, labels).variances.sum() == pytest.approx(expected, rel=0.03)

@@ -7,14 +7,20 @@ import numpy as np
 
 from facespace.arrays import Array, Floats, Indices
 from facespace.errors import FacespaceError
+from facespace.linear import tiles
 from facespace.linear.center import Center
-from facespace.linear.fisher.axes import averaging_weights, discriminant_axes, discriminant_weights
+from facespace.linear.fisher.axes import (
+    averaging_weights,
+    discriminant_axes,
+    discriminant_weights,
+    nonzero_eigen,
+)
 from facespace.linear.pca import pca
 from facespace.linear.pca.axis_count import ALL_THE_SAME, check_request
 from facespace.linear.products import centered_gram, combine_rows, gram_eigen
 from facespace.linear.rows import Rows, as_rows
 from facespace.linear.subspace import Subspace, with_positive_peaks
-from facespace.parallel import serial_blas_if_small
+from facespace.parallel import serial_blas, serial_blas_if_small
 from facespace.phrases import listing
 
 # Accuracy is flat from 0.03 to 0.3 on sets that differ in size, pose and lighting. Estimating
@@ -22,8 +28,8 @@ from facespace.phrases import listing
 DEFAULT_SHRINKAGE = 0.1
 # With less than this, a linear system in the Gram matrix is too ill-conditioned to rely on.
 SOLVABLE_SHRINKAGE = 1e-3
-# With more faces and more pixels than EXACT_RANK, the discriminant is sought among the leading
-# REDUCED_RANK principal axes.
+# With more faces and more pixels than EXACT_RANK, the discriminant is sought in a span of
+# REDUCED_RANK axes that is close to that of the leading principal axes.
 EXACT_RANK = 4000
 REDUCED_RANK = 500
 
@@ -89,6 +95,8 @@ def fit_discriminant(
     count, width = rows.shape
     few = count <= EXACT_RANK and count - codes.max() - 1 <= width
     fit = _through_gram if few else _through_principal_axes
+    if min(count, width) > EXACT_RANK:
+        fit = _through_leading_span
     with serial_blas_if_small(min(rows.shape)):
         subspace = fit(rows, codes, checked_shrinkage(shrinkage), components)
     if not subspace.components:
@@ -120,26 +128,58 @@ def _through_gram(rows: Rows, codes: Indices, shrinkage: float, components: int 
 def _through_principal_axes(
     rows: Rows, codes: Indices, shrinkage: float, components: int | None
 ) -> Subspace:
-    reduced = min(rows.shape) > EXACT_RANK
-    principal = pca(rows, most=REDUCED_RANK if reduced else None)
+    principal = pca(rows)
     counts, values = np.bincount(codes), principal.variances * (len(rows) - 1)
-    means = _score_sums(rows, codes, principal) / np.maximum(counts, 1)[:, None]
-    width = principal.components if reduced else rows.shape[1]
-    axes = discriminant_axes(values, counts, means, shrinkage, width)[:components]
+    sums = np.zeros((len(counts), principal.components))
+    for present, part in rows.map(
+        lambda block, part: _label_sums(principal.project(block), codes[part]),
+        "Averaging each label",
+    ):
+        sums[present] += part
+    means = sums / np.maximum(counts, 1)[:, None]
+    axes = discriminant_axes(values, counts, means, shrinkage, rows.shape[1])[:components]
+    return _in_pixels(axes, principal)
+
+
+def _through_leading_span(
+    rows: Rows, codes: Indices, shrinkage: float, components: int | None
+) -> Subspace:
+    """The span is estimated from a sample. Within it, the scatters are those of all rows."""
+    from facespace.linear.pca.iterative import leading_span
+
+    center, counts = Center.of(rows), np.bincount(codes)
+    span = leading_span(rows, center, REDUCED_RANK).astype(rows.precision)
+    shift = center.shift(rows, span.dtype)
+    offset = span @ center.remainder(shift)
+
+    def moments(block: Array, part: slice) -> tuple[Indices, Floats, Floats]:
+        scores = tiles.project(block, shift, span) - offset
+        return *_label_sums(scores, codes[part]), scores.T @ scores
+
+    sums, scatter = np.zeros((len(counts), len(span))), np.zeros((len(span), len(span)))
+    # BLAS threads would go on spinning between the products, while ours need the cores.
+    with serial_blas:
+        for present, block_sums, block_scatter in rows.map(moments, "Averaging each label"):
+            sums[present] += block_sums
+            scatter += block_scatter
+    values, rotation = nonzero_eigen(scatter)
+    means = sums @ rotation.T / np.maximum(counts, 1)[:, None]
+    axes = discriminant_axes(values, counts, means, shrinkage, len(values))[:components]
+    degrees = len(rows) - 1
+    basis = rotation.astype(span.dtype) @ span
+    return _in_pixels(
+        axes, Subspace(center.mean, basis, values / degrees, center.scatter / degrees)
+    )
+
+
+def _in_pixels(axes: Floats, principal: Subspace) -> Subspace:
     basis = with_positive_peaks(axes.astype(principal.basis.dtype) @ principal.basis)
     variances = np.square(axes) @ principal.variances
     return Subspace(principal.mean, basis, variances, principal.total_variance, orthonormal=False)
 
 
-def _score_sums(rows: Rows, codes: Indices, principal: Subspace) -> Floats:
-    """The sum of each label's scores, in one pass."""
-
-    def of_block(block: Array, span: slice) -> tuple[Indices, Floats]:
-        order = np.argsort(codes[span], kind="stable")
-        present, starts = np.unique(codes[span][order], return_index=True)
-        return present, np.add.reduceat(principal.project(block)[order], starts)
-
-    sums = np.zeros((codes.max() + 1, principal.components))
-    for present, part in rows.map(of_block, "Averaging each label"):
-        sums[present] += part
-    return sums
+def _label_sums(scores: Floats, codes: Indices) -> tuple[Indices, Floats]:
+    """The labels that are present, and the sum of the scores of each."""
+    order = np.argsort(codes, kind="stable")
+    present, starts = np.unique(codes[order], return_index=True)
+    return present, np.add.reduceat(scores[order], starts)

@@ -34,7 +34,7 @@ def ridge(shrinkage: float, total: float, between: float, counts: Indices, width
     return max(shrinkage * average, NEGLIGIBLE * total)
 
 
-def _nonzero_eigen(matrix: Floats) -> tuple[Floats, Floats]:
+def nonzero_eigen(matrix: Floats) -> tuple[Floats, Floats]:
     """The eigenvalues that count, largest first, and their eigenvectors as rows."""
     values, vectors = np.linalg.eigh(matrix)
     kept = np.flatnonzero(values > NEGLIGIBLE * max(values[-1], NEGLIGIBLE))[::-1]
@@ -44,8 +44,8 @@ def _nonzero_eigen(matrix: Floats) -> tuple[Floats, Floats]:
 def leading_directions(offsets: Floats) -> tuple[Floats, Floats]:
     """The squared singular values that count, largest first, and the right singular vectors."""
     if len(offsets) > offsets.shape[1]:
-        return _nonzero_eigen(offsets.T @ offsets)
-    values, vectors = _nonzero_eigen(offsets @ offsets.T)
+        return nonzero_eigen(offsets.T @ offsets)
+    values, vectors = nonzero_eigen(offsets @ offsets.T)
     return values, (vectors / np.sqrt(values)[:, None]) @ offsets
 
 
@@ -98,7 +98,7 @@ def discriminant_weights(gram: Floats, codes: Indices, shrinkage: float, width: 
     products = mixing @ gram
     added = ridge(shrinkage, float(gram.trace()), float(np.vdot(products, mixing)), counts, width)
     solved = np.linalg.solve((1 - shrinkage) * gram + added * np.eye(len(gram)), mixing.T).T
-    between, vectors = _nonzero_eigen(solved @ products.T)
+    between, vectors = nonzero_eigen(solved @ products.T)
     scales = within_scales(between, shrinkage, counts) / np.sqrt(between)[:, None]
     return scales * vectors @ solved
 

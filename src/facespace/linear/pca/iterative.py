@@ -38,6 +38,10 @@ MOST_BLOCKS = 5
 FIRST_COUNT_FOR_SHARE = 50
 # The ratio of first to last kept variance past which float32 is too coarse.
 FLOAT32_RANGE = 1e5
+# The rows that each step of `leading_span` takes, for each axis.
+SPAN_SAMPLES = (4, 24)
+# Directions with less of the squared length are rounding noise.
+SMALLEST_SHARE = 1e-14
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,6 +158,31 @@ def leading_axes(rows: Rows, center: Center, wanted: AxisLimit) -> tuple[Floats,
         else:
             block = search.next_block(pairs, found, int(min(unsettled, default=found)))
     return None
+
+
+def leading_span(rows: Rows, center: Center, count: int) -> Floats:
+    """Up to `count` orthonormal rows that hold nearly as much variance as the leading axes.
+
+    They come from power steps on ever larger samples, so the cost does not grow with the rows.
+    """
+    if center.scatter <= 0:
+        raise FacespaceError(ALL_THE_SAME)
+    rng = np.random.default_rng(0)
+    span = random_vectors(rng, count, rows.shape[1])
+    for rows_per_axis in SPAN_SAMPLES:
+        size = min(rows_per_axis * count, len(rows))
+        sample = rows.take(np.sort(rng.choice(len(rows), size, replace=False)))
+        problem = _Problem(sample, center, AxisLimit(count, None), center.scatter, span.dtype)
+        span = _orthonormal(problem.multiply(span, f"Estimating the axes from {size:,} faces"))
+    return span
+
+
+def _orthonormal(block: Floats) -> Floats:
+    """Rows of the same span. In float64 one step will do, however steep the spectrum is."""
+    precise = block.astype(np.float64)
+    values, vectors = descending_eigen(precise @ precise.T)
+    kept = values > values[0] * SMALLEST_SHARE
+    return ((vectors[kept] / np.sqrt(values[kept])[:, None]) @ precise).astype(block.dtype)
 
 
 def is_worthwhile(count: int, side: int) -> bool:

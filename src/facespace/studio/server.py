@@ -22,13 +22,16 @@ USUAL_PORT = 8417
 def listen(port: int | None) -> socket.socket:
     """A socket on this port; by default the usual one, or any that is free."""
     try:
-        return socket.create_server((HOST, USUAL_PORT if port is None else port))
+        listener = socket.create_server((HOST, USUAL_PORT if port is None else port))
     except (OSError, OverflowError) as error:
         if port is None:
             return listen(0)
         raise FacespaceError(
             f"Cannot listen on port {port} ({error}). Choose another port, or leave it out."
         ) from error
+    # Otherwise the end of each answer waits 40 ms for the browser to acknowledge its start.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def serve(studio: Studio, listener: socket.socket, announce: Callable[[str], None]) -> None:

@@ -37,7 +37,7 @@ class Job:
     def report(self, task: str, done: int, total: int) -> None:
         if self.cancelled:
             raise _CancelledError
-        self.progress = task, done, total
+        self.progress = ("Working", 0, 0) if done >= total > 0 else (task, done, total)
 
     def described(self) -> dict[str, Any]:
         task, done, total = ("Stopping", 0, 0) if self.cancelled else self.progress

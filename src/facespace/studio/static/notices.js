@@ -29,7 +29,8 @@ export function toast(text, wrong = false) {
   );
   toasts.append(made);
   if (toasts.children.length > 3) toasts.firstChild.remove();
-  if (!wrong) setTimeout(() => made.remove(), 7000);
+  // Long enough to read slowly.
+  if (!wrong) setTimeout(() => made.remove(), 3000 + 100 * text.length);
 }
 
 // A handler whose failure is shown.

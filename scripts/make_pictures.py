@@ -168,7 +168,7 @@ def equalize(folder: Path) -> None:
     masked = fs.mask(fs.reframe(paths, align="procrustes", crop=0.05, size=(160, 200), gray=True))
     kinds = ("contrast", "histogram", "spectrum")
     sets = {"masked": masked} | {kind: fs.equalize(masked, match=kind) for kind in kinds}
-    pictures = [each[index].pixels for index in (0, 1) for each in sets.values()]
+    pictures = [each[index].pixels for index in (0, 2) for each in sets.values()]
     save_image("equalize", montage(pictures, columns=4, captions=[*sets] * 2))
 
 

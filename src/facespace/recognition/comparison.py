@@ -65,8 +65,8 @@ class Comparison:
 
     Examples
     --------
-    >>> fs.compare("album", network="resnet.dat").groups  # doctest: +SKIP
-    [['1.jpg', '3.jpg'], ['2.jpg', '3.jpg']]
+    >>> fs.compare(fs.sample()[8:12], network="resnet.dat").groups
+    [['s1/9.pgm', 's1/10.pgm'], ['s2/1.pgm', 's2/2.pgm']]
     """
 
     people: tuple[tuple[ComparedFace, ...], ...]
@@ -133,7 +133,8 @@ def compare(*photos: Faces, network: StrPath | None = None) -> Comparison:
 
     Examples
     --------
-    >>> fs.compare("a.jpg", "b.jpg", network="resnet.dat").same  # doctest: +SKIP
+    >>> first, second = fs.sample().images[:2]
+    >>> fs.compare(first, second, network="resnet.dat").same
     True
     """
     if network is None:

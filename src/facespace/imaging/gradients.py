@@ -58,12 +58,12 @@ class GradientDescriptor:
         shifts, count = self._shifts(shifted), len(crops)
         maps = _direction_maps(*self._gradients(crops), self.directions)
         bands = _pooling(CROP_HEIGHT, self.rows, shifts) @ maps.reshape(count, CROP_HEIGHT, -1)
-        bands = bands.reshape(count, -1, self.directions, CROP_WIDTH)
+        pooled = _half_poolings(self.columns, shifts) @ bands.reshape(count, -1, CROP_WIDTH).mT
+        halves = np.sqrt(pooled, out=pooled).reshape(count, 2, -1, self.directions)
         # The right half of the face is mirrored onto the left, directions and all.
-        mirrored = (self.directions // 2 - np.arange(self.directions)) % self.directions
-        left, right = _half_poolings(self.columns, shifts)
-        cells = np.sqrt(left @ bands.reshape(count, -1, CROP_WIDTH).mT)
-        cells += np.sqrt(right @ bands.take(mirrored, axis=2).reshape(count, -1, CROP_WIDTH).mT)
+        cells, turn = halves[:, 0], self.directions // 2
+        cells[..., : turn + 1] += halves[:, 1, :, turn::-1]
+        cells[..., turn + 1 :] += halves[:, 1, :, :turn:-1]
         cells = cells.reshape(count, len(shifts), self.columns // 2, len(shifts), -1)
         vectors = cells.swapaxes(2, 3).reshape(count, len(shifts) ** 2, -1)
         vectors *= self.blank()
@@ -141,11 +141,11 @@ def _pooling(length: int, cells: int, shifts: tuple[float, ...]) -> Floats:
 
 
 @cache
-def _half_poolings(columns: int, shifts: tuple[float, ...]) -> tuple[Floats, Floats]:
-    """The weights of the left and of the right columns, each from the edge inward."""
+def _half_poolings(columns: int, shifts: tuple[float, ...]) -> Floats:
+    """The weights of the left and then of the right columns, each from the edge inward."""
     weights = _pooling(CROP_WIDTH, columns, shifts).reshape(len(shifts), columns, CROP_WIDTH)
     left, right = weights[:, : columns // 2], weights[:, ::-1][:, : columns // 2]
-    return left.reshape(-1, CROP_WIDTH), right.reshape(-1, CROP_WIDTH)
+    return np.stack([left, right]).reshape(-1, CROP_WIDTH)
 
 
 @cache

@@ -12,8 +12,9 @@ from facespace.linear.whitening import Whitening, label_means, remove_rows, rewh
 from facespace.recognition.crops import plain_crop, shape_free_crop
 from facespace.recognition.descriptor import FramedFace
 
-# Crops are described this many at a time, which keeps their direction maps in the cache.
-BATCH = 8
+# Crops are described this many at a time, which keeps their direction maps in the cache. Larger
+# maps would also go back to the system after each batch, and cost page faults to get again.
+BATCH = 4
 _TINY = 1e-8
 # Faces reach this cosine with a gallery's mean layout, even badly cropped; few textures do.
 _TYPICAL = 0.47

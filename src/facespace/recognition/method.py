@@ -104,14 +104,14 @@ class Method:
             rows = faces.rows.take(np.arange(start, min(start + step, len(faces)))).array()
             return join([extract_one(index, row) for index, row in enumerate(rows, start)])
 
-        step = BATCH if self.network else 8 * BATCH
+        step = BATCH if self.network else 16 * BATCH
         with serial_blas:
             starts = range(0, len(faces), step)
             return join(list(map_threads(extract_batch, starts, "Describing faces")))
 
     def describe(self, features: Features) -> list[Floats]:
         """Each descriptor's vectors (faces, width), from which a matcher is fitted."""
-        count, step = len(features["crops"]), 8 * BATCH
+        count, step = len(features["crops"]), 16 * BATCH
 
         def describe_part(start: int) -> list[Floats]:
             part = slice(start, start + step)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -16,6 +17,7 @@ from facespace.faces.inputs import Faces, as_photos
 from facespace.faces.preparation import Preparation
 from facespace.formats.container import Stored
 from facespace.formats.names import StrPath
+from facespace.parallel import serial_blas
 from facespace.photos.labels import label_key
 from facespace.photos.photo import Photo
 from facespace.phrases import counted, listing
@@ -101,7 +103,9 @@ class Recognizer:
                 f"identify takes one photo, but {photos.origin} holds {len(photos)}. "
                 "Use identify_all."
             )
-        main, *others = self.identify_all(photos, top=top, closed_set=closed_set)
+        # Only a network's products are large enough to gain from more threads.
+        with nullcontext() if self.network else serial_blas:
+            main, *others = self.identify_all(photos, top=top, closed_set=closed_set)
         return replace(main, others=tuple(others)) if others else main
 
     def identify_all(

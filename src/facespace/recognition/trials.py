@@ -71,7 +71,7 @@ def run_trials(
 
     # A thread never gets a long job, so that the work can be interrupted at any time.
     with serial_blas:
-        if any(len(trial.tried) > 8 * BATCH for trial in trials):
+        if any(len(trial.tried) > 16 * BATCH for trial in trials):
             batches = sum(len(_batches(trial.tried)) for trial in trials)
             parts = list(track(share_each(), task, batches))
         else:

@@ -4,6 +4,7 @@ Each command runs in a new process on 100 faces of 92x112 (10 people), on 1,000 
 by shifting and mirroring the sample), and on 12 color JPEGs of 12 megapixels (3 people). "First"
 is the first run on that input, and "again" a second one. For a function, "first" is its first call
 in a new process, imports included, and "again" the next call. Times are in seconds.
+The first rows give the work that no command can avoid, on all cores and without start-up.
 """
 
 import functools
@@ -18,7 +19,7 @@ from contextlib import chdir
 from pathlib import Path
 
 import facespace as fs
-from benchmarks.harness import FACESPACE, Row, command_seconds, duration, process
+from benchmarks.harness import FACESPACE, Row, command_seconds, duration, process, seconds
 
 INPUTS = ("small", "large", "photos")
 COMMANDS = [
@@ -45,6 +46,9 @@ COMMANDS = [
     "caricature DATA/s1 -o OUT",
     "symmetrize DATA/s1 -o OUT",
     "mask DATA/s1 -o OUT",
+    "equalize DATA/s1 -o OUT",
+    "measure DATA -o OUT.csv",
+    "montage DATA/s1 -o OUT.png",
     "report DATA -o OUT",
 ]
 
@@ -73,6 +77,8 @@ class Functions:
             "AppearanceModel.project": lambda: on_model("appearance_model", "project"),
             "evaluate": on_faces("evaluate"),
             "enroll": on_faces("enroll"),
+            "measure": on_faces("measure"),
+            "average": on_faces("average"),
             "load_model": lambda: self._deferred("load_model", "appearance.model"),
         }
 
@@ -135,6 +141,24 @@ def twice(name: str) -> None:
     print(json.dumps(times))
 
 
+def unavoidable_work() -> dict[str, float]:
+    """The seconds that the steps which every method shares take on DATA."""
+    from facespace.formats.images import encode_png
+    from facespace.landmarks.detection.search import find_face
+    from facespace.linear.products import centered_gram
+    from facespace.parallel import map_threads
+
+    photos, faces = fs.open_photos("DATA"), fs.load("DATA")
+    pixels = [photo.read() for photo in photos]
+    steps = {
+        "Decoding every photo whole": lambda: list(photos.read_each(fs.Photo.read)),
+        "Finding each face with the two networks": lambda: list(map_threads(find_face, pixels)),
+        "The Gram matrix of the prepared faces": lambda: centered_gram(faces.rows),
+        "Encoding every photo as PNG": lambda: list(map_threads(encode_png, pixels)),
+    }
+    return {name: seconds(step, 0.2) for name, step in steps.items()}
+
+
 def run() -> Iterator[Row]:
     ours = command_seconds([FACESPACE, "--help"])
     numpy = command_seconds([sys.executable, "-c", "import numpy"])
@@ -145,9 +169,15 @@ def run() -> Iterator[Row]:
     work += [(f"`fs.{name}`", time_function, name) for name in Functions("").calls()]
     with tempfile.TemporaryDirectory() as root:
         make_inputs(Path(root))
+        floors = []
+        for name in INPUTS:
+            with chdir(Path(root, name)):
+                floors.append(unavoidable_work())
+        for step in floors[0]:
+            yield Row(step, "; ".join(f"{each[step]:.2f}" for each in floors))
         for title, measure, what in work:
             cells = []
             for name in INPUTS:
                 with chdir(Path(root, name)):
-                    cells.append(", ".join(f"{seconds:.2f}" for seconds in measure(what)))
+                    cells.append(", ".join(f"{taken:.2f}" for taken in measure(what)))
             yield Row(title, "; ".join(cells))

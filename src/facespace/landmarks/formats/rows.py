@@ -105,7 +105,7 @@ def number_text(value: float, decimals: int = 6) -> str:
 
 
 def point_rows(points: Points, separator: str = " ") -> list[str]:
-    return [f"{number_text(x)}{separator}{number_text(y)}" for x, y in points]
+    return [f"{number_text(x)}{separator}{number_text(y)}" for x, y in points.tolist()]
 
 
 def encode_rows(rows: Iterable[object]) -> bytes:

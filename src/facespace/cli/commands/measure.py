@@ -5,14 +5,13 @@ Each face has a row, beside its name, its label and its row of your own table.
 
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from pathlib import Path
 
 from facespace.cli import options
 from facespace.cli.outcome import Outcome
 from facespace.cli.table_outputs import check_csv_name
 from facespace.errors import FacespaceError
 from facespace.formats.names import suffix_of
-from facespace.formats.outputs import write_output
+from facespace.formats.outputs import real_path, write_output
 from facespace.measures.table import measure
 from facespace.phrases import counted, joined
 
@@ -58,7 +57,7 @@ def run(args: Namespace) -> Outcome:
             check_csv_name(path)
         elif suffix_of(path) != ".tps":
             raise FacespaceError(f"{path} would hold landmarks in TPS form. End its name in .tps.")
-    if len({Path(path).resolve() for path in paths.values()}) < len(paths):
+    if len({real_path(path) for path in paths.values()}) < len(paths):
         raise FacespaceError("Two tables would go to one file. Give each a name of its own.")
     photos = options.open_data(Namespace(**vars(args) | {"by": None}))
     measures = measure(photos, by=args.by, omit=args.omit)

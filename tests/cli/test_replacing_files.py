@@ -1,5 +1,6 @@
 """What commands do to files that are there already."""
 
+import subprocess
 import sys
 
 import pytest
@@ -57,6 +58,7 @@ def test_a_command_replaces_its_own_table(cli, here):
         "reconstruct m faces -o loop",
         "reconstruct m faces -o loop/below",
         "sample -o loop",
+        "enroll loop faces",
     ],
 )
 def test_an_output_at_a_loop_of_links_gives_a_message(cli, here, words):
@@ -72,3 +74,15 @@ def test_without_the_range_coder_only_face_files_are_unavailable(cli, here, monk
     for command in ("compress", "decompress"):
         run = cli(command, "m", "faces", "-o", "out")
         assert (run.code, "need the package constriction" in run.err) == (2, True)
+
+
+def test_forgetting_a_person_removes_the_crops_that_a_killed_run_left(cli, here):
+    killed = (
+        "import os, sys; from facespace.cli.main import main;"
+        "os.fsync = lambda _: os._exit(9); main(sys.argv[1:])"
+    )
+    cli("enroll", "people", "faces/s1")
+    run = subprocess.run([sys.executable, "-c", killed, "enroll", "people", "faces/s2"])
+    assert (run.returncode, len(list(here.glob(".*.part/people")))) == (9, 1)
+    assert cli("forget", "people", "s1").code == 0
+    assert not list(here.glob(".facespace-*"))

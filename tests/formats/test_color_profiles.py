@@ -120,3 +120,10 @@ def test_a_damaged_profile_is_named_and_the_photo_is_read(tmp_path, caplog, kept
     path = write(tmp_path / "a.png", SKIN, icc_profile=stored_in("P3")[1][:kept])
     assert np.array_equal(read_image(path), SKIN)
     assert "a.png cannot be read, so it is taken as sRGB" in caplog.text
+
+
+def test_a_stimulus_records_the_profile_of_its_photo(cli, photos, tmp_path):
+    write(photos / "1.png", read_image(photos / "1.png"), icc_profile=stored_in("P3")[1])
+    assert "converted from P3 to sRGB" in cli("mask", photos, "-o", tmp_path / "out").err
+    assert '"color_profile": "P3"' in (tmp_path / "out/1.json").read_text()
+    assert "color_profile" not in (tmp_path / "out/2.json").read_text()

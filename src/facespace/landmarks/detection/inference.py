@@ -18,6 +18,8 @@ MESH_MARGIN = 1.5
 
 # A cv2.dnn network keeps its input and buffers, so threads cannot share one.
 _networks = threading.local()
+# OpenCV fills its table of operators during the first read, and a second at that time can fail.
+_reading = threading.Lock()
 
 
 def _anchors() -> Floats:
@@ -66,7 +68,8 @@ def mark(photo: Pyramid, view: View) -> tuple[Points, float]:
 def _run(name: str, pixels: Pixels, black: float, outputs: tuple[str, str]) -> list[Floats]:
     """A network's flat outputs, for pixels scaled to run from `black` to 1."""
     if not hasattr(_networks, name):
-        setattr(_networks, name, _read_network(_FOLDER / f"{name}.tflite"))
+        with _reading:
+            setattr(_networks, name, _read_network(_FOLDER / f"{name}.tflite"))
     network = getattr(_networks, name)
     planes = np.empty((1, 3, *pixels.shape[:2]), np.float32)
     planes[0] = pixels.transpose(2, 0, 1) if pixels.ndim == 3 else pixels

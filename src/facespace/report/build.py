@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from html import escape
-from importlib import import_module
 from pathlib import Path
 
 from facespace import __version__
@@ -16,11 +15,9 @@ from facespace.faces.inputs import Faces, as_faces
 from facespace.formats.names import StrPath
 from facespace.formats.outputs import Outputs
 from facespace.models.face_model import DEFAULT_COMPONENTS
-from facespace.parallel import serial_blas_if_small
 from facespace.phrases import counted, joined, quoted
-from facespace.progress import track
 from facespace.recognition.network import open_network
-from facespace.report.document import Bars, Block, Document, Lines, Section, Unsupported
+from facespace.report.document import Document, Section, Unsupported
 from facespace.report.loading import LoadCall, faces_npz, loading_code
 from facespace.report.options import TITLE, Options, section_ids
 from facespace.report.render import render
@@ -29,6 +26,7 @@ from facespace.report.render.notebook import cells, render_notebook
 from facespace.report.render.pdf import render_pdf, require_typst
 from facespace.report.render.results import csv_files, results_json
 from facespace.report.sampling import reduced
+from facespace.report.sections import build_sections
 from facespace.report.study import Study
 
 log = logging.getLogger(__name__)
@@ -249,11 +247,7 @@ def _affordable(faces: FaceSet) -> FaceSet:
 
 def compose(study: Study, command: str) -> Document:
     """Build the chosen sections, leaving out those that the data cannot support."""
-    options = study.options
-    # On small sets BLAS threads only wait for each other, which on a busy machine takes long.
-    with serial_blas_if_small(len(study.faces)):
-        chosen = track(options.sections, "Writing sections", len(options.sections))
-        built = {id_: _section(id_, study) for id_ in chosen}
+    options, built = study.options, build_sections(study)
     sections = {id_: found for id_, found in built.items() if isinstance(found, Section)}
     return Document(
         options.title,
@@ -263,22 +257,6 @@ def compose(study: Study, command: str) -> Document:
         sections=sections,
         left_out={id_: found for id_, found in built.items() if isinstance(found, str)},
     )
-
-
-def _section(id_: str, study: Study) -> Section | str:
-    """The section, or else what it would need."""
-    try:
-        section = import_module(f"facespace.report.sections.{id_}").build(study)
-    except Unsupported as needs:
-        return str(needs)
-    return replace(section, blocks=list(filter(_is_useful, section.blocks)))
-
-
-def _is_useful(block: Block) -> bool:
-    """A chart of one or two values says less than the sentence or table beside it."""
-    if isinstance(block, Lines):
-        return any(len(series.x) > 2 for series in block.series)
-    return not isinstance(block, Bars) or len(block.categories) > 2
 
 
 def _facts(study: Study, sections: Mapping[str, Section]) -> dict[str, str]:

@@ -15,8 +15,10 @@ from facespace.evaluation.trials import Guesses, try_pipelines
 from facespace.faces.faceset import FaceSet
 from facespace.imaging.resample import scaled_size
 from facespace.linear.fisher import label_codes
+from facespace.linear.leave_one_out import Span
+from facespace.linear.neighbors import match_by_distances
 from facespace.linear.products import centered_gram
-from facespace.linear.rows import Rows
+from facespace.linear.rows import Rows, as_rows
 from facespace.phrases import counted
 from facespace.recognition.network import open_network
 from facespace.report.options import Options
@@ -81,7 +83,11 @@ class Comparison:
         for count in range(1, min(4, self.codes.max())):
             learned[f"LDA, {_axes(count)}"] = Pipeline(method="fisher", components=count)
         learned["LDA, all axes"] = Pipeline(method="fisher")
-        return {each.name: each for each in self._results(self.faces.rows, learned, on_all=True)}
+        rows = self.faces.rows
+        if self.split != "loo" and len(rows) < rows.shape[1]:
+            # The same distances in fewer numbers, so that no fold goes back to the pixels.
+            rows = as_rows(Span.of(rows).scores)
+        return {each.name: each for each in self._results(rows, learned, on_all=True)}
 
     @property
     def eigen(self) -> FeatureResult:
@@ -110,8 +116,10 @@ class Comparison:
         faces, results = self.faces, []
         for size in self.sizes:
             rows = faces.rows if size == faces.preparation.size else faces.resized(size).rows
-            name = "Pixels, {}x{}".format(*size)
-            results += self._results(rows, {name: Pipeline(method="pixels")})
+            distances = self._distances if rows is faces.rows else self._across_folds(rows)
+            matches = match_by_distances(distances, self.codes, self.neighbors)
+            right = (self.codes[matches] == self.codes)[:, self.scored]
+            results.append(FeatureResult("Pixels, {}x{}".format(*size), rows.shape[1], right))
         return results
 
     @cached_property
@@ -159,12 +167,20 @@ class Comparison:
 
     def own_label_by_rank(self) -> Floats:
         """How often a scored face's first to fifth neighbor in pixels has its own label."""
-        gram = centered_gram(self.faces.rows)
-        distances = np.where(
-            self.fold_of[:, None] == self.fold_of, np.inf, gram.diagonal() - 2 * gram
-        )
-        nearest = np.argsort(distances[self.scored], axis=1)[:, :VOTERS]
+        nearest = np.argsort(self._distances[self.scored], axis=1)[:, :VOTERS]
         return np.mean(self.codes[nearest] == self.codes[self.scored, None], axis=0)
+
+    @cached_property
+    def _distances(self) -> Floats:
+        return self._across_folds(self.faces.rows)
+
+    def _across_folds(self, rows: Rows) -> Floats:
+        """The squared distances (n, n) between faces; infinite within a fold."""
+        gram = centered_gram(rows)
+        squares = gram.diagonal()[:, None] + gram.diagonal() - 2 * gram
+        # Those of 8-bit pixels are whole numbers, and rounding must not decide their ties.
+        squares = np.rint(squares) if rows.dtype == np.uint8 else squares
+        return np.where(self.fold_of[:, None] == self.fold_of, np.inf, squares)
 
     def _right(self, guesses: Guesses) -> Array:
         return guesses.right(self.codes)[self.scored]

@@ -183,14 +183,15 @@ class Study:
     @cached_property
     def eigenfaces(self) -> FaceModel:
         """Eigenfaces of `described`: every axis, up to MOST_COMPONENTS."""
-        return self.train_eigenfaces if self.options.split else self._eigenfaces(self.described)
+        return self.train_eigenfaces if self.options.split else self.fit_eigenfaces(self.described)
 
     @cached_property
     def train_eigenfaces(self) -> FaceModel:
         """Eigenfaces of `train`: every axis, up to MOST_COMPONENTS."""
-        return self._eigenfaces(self.train)
+        return self.fit_eigenfaces(self.train)
 
-    def _eigenfaces(self, faces: FaceSet) -> FaceModel:
+    def fit_eigenfaces(self, faces: FaceSet) -> FaceModel:
+        """Eigenfaces of any faces: every axis, up to MOST_COMPONENTS."""
         fitting = min(MOST_COMPONENTS, max(MOST_DRAWN, MOST_BASIS_VALUES // faces.rows.shape[1]))
         if min(faces.rows.shape) > DIRECT_SIDE:
             # Here axes are found by iteration, and the faint ones would take most of the passes.

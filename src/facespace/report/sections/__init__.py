@@ -1,1 +1,53 @@
-"""One module per section of the report, each with `build(study) -> Section`."""
+"""The report's sections, one module each, and the building of those that were chosen."""
+
+from contextvars import copy_context
+from dataclasses import replace
+from importlib import import_module
+
+from facespace.parallel import lasting_pool, serial_blas_if_small, thread_count
+from facespace.progress import track
+from facespace.report.document import Bars, Block, Lines, Section, Unsupported
+from facespace.report.study import Study
+
+# These share the landmarks and their models, and are built on a second thread in this order. The
+# first needs no eigenfaces, so the other thread has those ready by the time that they are needed.
+ON_LANDMARKS = ("shape", "synthesis", "compression", "appearance", "groups", "traits")
+
+
+def build_sections(study: Study) -> dict[str, Section | str]:
+    """Each chosen section, or else what it would need."""
+    chosen = study.options.sections
+    beside = [id_ for id_ in ON_LANDMARKS if id_ in chosen] * (thread_count() > 1)
+    last = [id_ for id_ in chosen if id_ == "explorer"]
+    order = [*(id_ for id_ in chosen if id_ not in beside + last), *beside, *last]
+    # OpenCV rewrites sys.path as it loads, which is not safe beside another import.
+    for name in ["cv2", "scipy.spatial"] * bool(beside):
+        import_module(name)
+    # On small sets BLAS threads only wait for each other, which on a busy machine takes long.
+    with serial_blas_if_small(len(study.faces)):
+        pool = lasting_pool(1)
+        started = {id_: pool.submit(copy_context().run, _section, id_, study) for id_ in beside}
+        try:
+            built = {
+                id_: started[id_].result() if id_ in started else _section(id_, study)
+                for id_ in track(order, "Writing sections", len(order))
+            }
+        finally:
+            for future in started.values():
+                future.cancel()
+    return {id_: built[id_] for id_ in chosen}
+
+
+def _section(id_: str, study: Study) -> Section | str:
+    try:
+        section = import_module(f"{__name__}.{id_}").build(study)
+    except Unsupported as needs:
+        return str(needs)
+    return replace(section, blocks=list(filter(_is_useful, section.blocks)))
+
+
+def _is_useful(block: Block) -> bool:
+    """A chart of one or two values says less than the sentence or table beside it."""
+    if isinstance(block, Lines):
+        return any(len(series.x) > 2 for series in block.series)
+    return not isinstance(block, Bars) or len(block.categories) > 2

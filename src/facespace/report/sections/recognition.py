@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from facespace.arrays import Array, Indices, evenly_spaced
+from facespace.arrays import Array, Floats, Indices, evenly_spaced
 from facespace.evaluation.pipeline import Pipeline
 from facespace.evaluation.trials import Guesses, try_pipelines
 from facespace.faces.faceset import FaceSet
 from facespace.faces.splits import Fold
 from facespace.linear.fisher import label_codes
 from facespace.linear.pca.axis_count import components_for
+from facespace.linear.rows import Rows, as_rows
 from facespace.phrases import counted
 from facespace.report import papers
 from facespace.report.document import (
@@ -59,20 +60,13 @@ def build(study: Study) -> Section:
     (train, test), unscored = _fold(study)
     both = np.union1d(train, test)
     faces, fold = study.faces[both], (np.searchsorted(both, train), np.searchsorted(both, test))
-    codes, space = label_codes(faces.labels), study.train_eigenfaces.subspace
-    largest = min(space.components, len(train) - 1)
+    sampled = len(train) < len(study.parts[0])
+    space = (study.fit_eigenfaces(faces[fold[0]]) if sampled else study.train_eigenfaces).subspace
+    codes, scores, largest = label_codes(faces.labels), space.project(faces.rows), space.components
     usual = components_for(space.variances, space.total_variance, SHARE)
     chosen = min(study.options.components or usual, largest)
-    curve = {k: Pipeline(method="eigen", components=k) for k in component_steps(largest)}
-    classifiers = {
-        name: Pipeline(method="eigen", components=chosen, classifier=name, seed=seed)
-        for name in (learners.NAMES if wants("recognition.classifiers") else ["knn"])
-    }
-    pixels = Pipeline(method="pixels")
-    pipelines = dict.fromkeys([*curve.values(), *classifiers.values(), pixels])
-    guesses = try_pipelines(faces.rows, codes, [fold], list(pipelines))
-    right = {pipeline: each.right(codes) for pipeline, each in guesses.items()}
-    nearest, hits = guesses[classifiers["knn"]], right[classifiers["knn"]]
+    nearest = _guesses(scores[:, :chosen], codes, fold)
+    hits, by_pixels = nearest.right(codes), _guesses(faces.rows, codes, fold).right(codes)
     share = space.variances[:chosen].sum() / space.total_variance
     untested = len(set(faces.labels) - set(faces[fold[1]].labels))
     blocks: list[Block] = [
@@ -89,7 +83,7 @@ def build(study: Study) -> Section:
         Text(
             f"With {counted(chosen, 'eigenface')}, that is right for {hits.sum():,} of "
             f"{len(hits):,} ({hits.mean():.1%}). Comparing all {faces.rows.shape[1]:,} numbers of "
-            f"the images instead gets {right[pixels].sum():,} right."
+            f"the images instead gets {by_pixels.sum():,} right."
         ),
         *unscored_note(unscored),
         *[Note(f"No face is tested for {counted(untested, 'label')}, used for training alone.")]
@@ -98,13 +92,18 @@ def build(study: Study) -> Section:
         Numbers({"components": chosen, "correct": hits.sum(), "total": len(hits)}),
     ]
     if wants("recognition.accuracy"):
-        blocks += _curve({k: right[pipeline] for k, pipeline in curve.items()}, right[pixels])
+        counts = component_steps(largest)
+        curve = {k: _guesses(scores[:, :k], codes, fold).right(codes) for k in counts}
+        blocks += _curve(curve, by_pixels)
     if wants("recognition.matches"):
         blocks += _matches(faces, nearest, hits, chosen)
     if wants("recognition.people"):
-        blocks += _by_labels(faces, codes, fold, largest, study.options.components and chosen)
+        blocks += _by_labels(faces, scores, fold, study.options.components and chosen)
     if wants("recognition.classifiers"):
-        learned = {name: right[each] for name, each in classifiers.items()}
+        learned = {
+            name: _guesses(scores[:, :chosen], codes, fold, name, seed).right(codes)
+            for name in learners.NAMES
+        }
         blocks += [
             Heading("Other classifiers"),
             Text(f"The same {counted(chosen, 'score')} can feed any classifier."),
@@ -115,6 +114,14 @@ def build(study: Study) -> Section:
     if len(faces) < sum(map(len, study.parts)):
         used += f" Of these, {len(train):,} train here and {len(test):,} are scored."
     return Section(SECTIONS["recognition"], blocks, used)
+
+
+def _guesses(
+    vectors: Rows | Array, codes: Indices, fold: Fold, classifier: str = "knn", seed: int = 0
+) -> Guesses:
+    """What a classifier makes of the vectors as they are."""
+    pipeline = Pipeline(method="pixels", classifier=classifier, seed=seed)
+    return try_pipelines(as_rows(vectors), codes, [fold], [pipeline])[pipeline]
 
 
 def _fold(study: Study) -> tuple[Fold, list[str]]:
@@ -213,16 +220,16 @@ def _matches(faces: FaceSet, guesses: Guesses, right: Array, components: int) ->
     ]
 
 
-def _by_labels(
-    faces: FaceSet, codes: Indices, fold: Fold, largest: int, chosen: int | None
-) -> list[Block]:
+def _by_labels(faces: FaceSet, scores: Floats, fold: Fold, chosen: int | None) -> list[Block]:
+    """`scores` are those on the eigenfaces of all labels."""
+    codes, largest = label_codes(faces.labels), scores.shape[1]
     everyone = int(codes.max()) + 1
     counts = [k for k in COMPONENTS_BY_LABELS if k <= largest] or [largest]
     told = chosen or counts[:3][-1]
     counts = sorted({*counts, told})
     pipelines = [Pipeline(method="eigen", components=k) for k in counts]
     results = {}
-    for size in [*(step for step in LABEL_STEPS if step < everyone), everyone]:
+    for size in (step for step in LABEL_STEPS if step < everyone):
         members = np.flatnonzero(codes < size)
         train, test = (np.flatnonzero(np.isin(members, part)) for part in fold)
         if len(train) > 1 and len(test):
@@ -230,8 +237,9 @@ def _by_labels(
                 faces.rows.take(members), codes[members], [(train, test)], pipelines
             )
             results[size] = [guesses[pipeline].right(codes[members]) for pipeline in pipelines]
-    if len(results) < 2:
+    if not results:
         return []
+    results[everyone] = [_guesses(scores[:, :k], codes, fold).right(codes) for k in counts]
     _, many = label_nouns(faces)
     sizes = list(results)
     few = 15 if 15 in sizes[:-1] else sizes[(len(sizes) - 1) // 2]

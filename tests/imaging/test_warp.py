@@ -1,5 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -14,6 +15,8 @@ from facespace.imaging.warp import Warper, warp
 
 SIZE = (83, 61)
 seeds = st.integers(0, 10_000)
+# OpenCV 4 rounds each position to 1/32 of a pixel.
+MISPLACED = 1 / 64 if cv2.__version__.startswith("4.") else 0
 
 
 def scattered(rng, count=25):
@@ -65,7 +68,7 @@ def test_agrees_with_a_plain_search_and_scipy_sampling(dtype, channels, way, fol
     expected = [map_coordinates(p, found[inside].T[::-1], order=1, mode="nearest") for p in planes]
     assert warped.dtype == dtype and warped.shape == image.shape and inside.mean() > 0.9
     error = abs(np.atleast_3d(warped)[inside].T - np.array(expected)).max()
-    assert error < (0.52 if dtype == np.uint8 else 0.02)
+    assert error < (0.52 if dtype == np.uint8 else 0.02) + 2 * 255 * MISPLACED
 
 
 @given(seeds, st.sampled_from([np.uint8, np.uint16, np.float32, np.float64]))
@@ -101,7 +104,9 @@ def test_bands_of_a_large_image_join_up():
     ramps = np.indices((651, 940), np.float32)[::-1]
     warper = Warper(build_mesh(source, (940, 651)))
     expected = warper.coordinates(source, target).clip(0, [[[939]], [[650]]])
-    assert np.allclose([warper.between(r, source, target) for r in ramps], expected, atol=1e-3)
+    assert np.allclose(
+        [warper.between(r, source, target) for r in ramps], expected, atol=1e-3 + MISPLACED
+    )
 
 
 def test_quarter_turns_and_mirrors():
@@ -127,7 +132,9 @@ def test_shapes_whose_diagonals_differ_share_one_mesh():
     ramp = np.add.outer(np.arange(SIZE[1]) * 2.0, np.arange(SIZE[0])) + 1
     there = warp(ramp, wide, tall)
     assert there.min() >= 1
-    assert np.allclose(warp(there, tall, wide)[22:39, 30:53], ramp[22:39, 30:53], atol=0.01)
+    assert np.allclose(
+        warp(there, tall, wide)[22:39, 30:53], ramp[22:39, 30:53], atol=0.01 + 6 * MISPLACED
+    )
 
 
 @given(seeds)

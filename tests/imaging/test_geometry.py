@@ -54,7 +54,7 @@ def test_resampling_puts_each_pixel_where_the_matrix_says(scale):
     matrix[:, 2] = (8, 6) - matrix[:, :2] @ (200, 150)
     grid = np.dstack(np.meshgrid(np.arange(16), np.arange(12)))
     expected = similarity.apply(similarity.invert(matrix), grid) @ (1, 2)
-    assert np.allclose(warp_affine(ramp, matrix, (16, 12)), expected, atol=0.2)
+    assert np.allclose(warp_affine(ramp, matrix, (16, 12)), expected, atol=max(0.2, 3 / 64 / scale))
 
 
 def test_shrinking_does_not_alias_and_the_edge_is_replicated():

@@ -195,7 +195,9 @@ class Placements:
     def store(self, rows: Rows) -> Store:
         """The finished store, given the pixels of the kept photos."""
         if not self.kept:
-            empty = FacespaceError(f"Every photo of {self._photos.origin} was skipped. Mend them.")
+            empty = FacespaceError(
+                f"Every photo of {self._photos.origin} was skipped. Correct those files."
+            )
             raise self._faceless[0][1] if self._faceless else empty
         for photo, error in self._faceless:
             self._photos.leave_out(photo, str(error))

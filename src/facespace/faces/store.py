@@ -1,6 +1,6 @@
 """The prepared pixels of a set, decoded once and shared by all its subsets."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from threading import Lock
@@ -119,25 +119,32 @@ class Store:
 
     def _meshes(self, indices: Indices) -> Points:
         with self._lock:
-            missing = sorted(set(indices.tolist()) - self._searched)
-            found = map_threads(self._find, missing, "Finding landmarks" if missing else None)
-            for mesh, index in zip(found, missing, strict=True):
-                self.keep_mesh(index, mesh)
+            if missing := sorted(set(indices.tolist()) - self._searched):
+                for index, mesh in zip(missing, self._search(missing), strict=True):
+                    self.keep_mesh(index, mesh)
         return self._found[indices].astype(np.float64)
 
-    def _find(self, index: int) -> Points | None:
-        from facespace.landmarks.detection.search import find_face
+    def _search(self, indices: list[int]) -> Iterator[Points | None]:
+        from facespace.landmarks.detection.search import find_face, usual_view
 
-        # A face that was only resized shows more detail in its photo.
-        resized = not self.preparation.aligned and (self.matrices[index] != UNMOVED).any()
-        if resized:
-            pixels, scale = self.photos[index].read_reduced(SEARCH_SIDE)
-        else:
-            pixels = self.rows.row(index).reshape(self.preparation.shape)
-        face = find_face(pixels)
-        if face is None or not resized:
-            return None if face is None else face.points
-        return apply(self.matrices[index], unreduced(face.points, scale))
+        # A model gives a face the same points whatever other faces come with it.
+        count = 0 if self._chosen else len(indices)
+        usual = usual_view(count, lambda at: self._picture(indices[at])[0])
+
+        def find(index: int) -> Points | None:
+            pixels, scale = self._picture(index)
+            face = find_face(pixels, usual)
+            if face is None or scale is None:
+                return None if face is None else face.points
+            return apply(self.matrices[index], unreduced(face.points, scale))
+
+        return map_threads(find, indices, "Finding landmarks")
+
+    def _picture(self, index: int) -> tuple[Pixels, float | None]:
+        """The prepared face; or, if that was only resized, its photo and that one's scale."""
+        if not self.preparation.aligned and (self.matrices[index] != UNMOVED).any():
+            return self.photos[index].read_reduced(SEARCH_SIDE)
+        return self.rows.row(index).reshape(self.preparation.shape), None
 
 
 def store_images(photos: PhotoSet, preparation: Preparation, images: Pixels) -> Store:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from enum import Enum
 from pathlib import Path
@@ -20,6 +21,7 @@ from facespace.landmarks.scheme import Scheme, mesh_scheme, scheme_of, webmorph_
 from facespace.photos.photo import Photo, PhotoSet
 
 if TYPE_CHECKING:
+    from facespace.landmarks.detection.search import UsualView
     from facespace.landmarks.finder.model import LandmarkModel
 
 log = logging.getLogger(__name__)
@@ -61,27 +63,34 @@ def unreduced(points: Points, scale: float) -> Points:
     return (np.asarray(points, np.float64) + 0.5) / scale - 0.5
 
 
-def main_mesh(photo: Photo, pixels: Pixels) -> Points | None:
+def main_mesh(photo: Photo, pixels: Pixels, usual: UsualView | None = None) -> Points | None:
     """The 468 points of the large central face, with a note if there are other faces."""
     from facespace.landmarks.detection.search import find_faces
 
-    faces = find_faces(pixels, small=False)
+    faces = find_faces(pixels, small=False, usual=usual)
     if len(faces) > 1:
         log.warning("%s shows %d faces; taking the large central one.", photo.name, len(faces))
     return faces[0].points if faces else None
 
 
-def locate(
-    photo: Photo, finder: Finder, pixels: Pixels | None = None, scale: float = 1.0
-) -> Landmarks:
-    """The photo's given landmarks, or else found ones. `pixels` at `scale` saves decoding it."""
+def usual_view_in(photos: PhotoSet) -> UsualView | None:
+    """For `locate`: where the faces are, if the photos are many like crops."""
+    from facespace.landmarks.detection.search import usual_view
+
+    with suppress(FacespaceError):
+        return usual_view(len(photos), lambda at: photos[at].read_reduced(SEARCH_SIDE)[0])
+    return None
+
+
+def locate(photo: Photo, finder: Finder, usual: UsualView | None = None) -> Landmarks:
+    """The photo's given landmarks, or else found ones."""
     if photo.landmarks is not None:
         return photo.landmarks
-    pixels, scale = photo.read_reduced(SEARCH_SIDE) if pixels is None else (pixels, scale)
+    pixels, scale = photo.read_reduced(SEARCH_SIDE)
     if finder is not MESH and not finder.needs_face:
         found = finder.place(pixels, None)
         return found.moved(unreduced(found.points, scale))
-    mesh = main_mesh(photo, pixels)
+    mesh = main_mesh(photo, pixels, usual)
     if mesh is None:
         raise NoFaceError.about(photo)
     return from_mesh(photo, finder, unreduced(mesh[KEPT], scale), (pixels, scale))

@@ -8,7 +8,7 @@ from PIL import Image
 
 from facespace.formats.images import read_image
 from facespace.landmarks.detection.face_mesh import ASPECT, KEPT, MIRRORED, TEMPLATE, eye_centers
-from facespace.landmarks.detection.search import find_face, find_faces
+from facespace.landmarks.detection.search import find_face, find_faces, usual_view
 from facespace.landmarks.detection.views import Pyramid, View
 from facespace.parallel import map_threads
 
@@ -105,3 +105,12 @@ def test_news_photos_have_faces_and_trilobites_none(data):
     fossils = list(data.glob("landmark_formats/tps/images/*.jpg"))
     assert fossils
     assert not any(find_faces(read_image(path)) for path in fossils)
+
+
+def test_like_crops_start_from_their_usual_view_and_others_are_still_searched():
+    usual = usual_view(500, lambda index: np.roll(FACE, index % 3, axis=1))
+    assert eye_error(find_face(FACE, usual), EYES) < 0.03
+    assert eye_error(find_face(np.roll(FACE, 8, axis=0), usual), EYES + np.array([0, 8])) < 0.05
+    assert eye_error(find_face(FACE[::-1, ::-1].copy(), usual), (91, 111) - EYES) < 0.08
+    assert find_face(noise(0, FACE.shape), usual) is None
+    assert usual_view(500, lambda index: snapshot(FACE)) is None

@@ -18,7 +18,14 @@ from facespace.landmarks.formats.files import FORMATS, encode_landmarks
 from facespace.landmarks.review import FEWEST_SHAPES, Doubt
 from facespace.landmarks.scheme import scheme_of, webmorph_scheme
 from facespace.landmarks.sheets import LARGE_SIDE, SMALL_SIDE, Sheets, marked_picture
-from facespace.photos.locating import NO_FACE, NoFaceError, default_finder, in_detail, locate
+from facespace.photos.locating import (
+    NO_FACE,
+    NoFaceError,
+    default_finder,
+    in_detail,
+    locate,
+    usual_view_in,
+)
 from facespace.photos.photo import Photo, PhotoSet
 from facespace.photos.review import review_photos
 from facespace.phrases import counted, listing
@@ -94,11 +101,11 @@ def _located(photos: PhotoSet) -> PhotoSet:
     """The photos with their landmarks, but for those in which no face is found."""
     if all(photo.landmarks for photo in photos):
         return photos
-    finder = default_finder(photos)
+    finder, usual = default_finder(photos), usual_view_in(photos)
 
     def located(photo: Photo) -> Photo:
         try:
-            return replace(photo, landmarks=locate(photo, finder), finder=finder)
+            return replace(photo, landmarks=locate(photo, finder, usual), finder=finder)
         except NoFaceError:
             return photo
 

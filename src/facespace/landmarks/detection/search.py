@@ -1,16 +1,18 @@
 """Find the faces in a photo, and 468 points on each."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from facespace.arrays import Pixels, Points, to_uint8
+from facespace.arrays import Pixels, Points, evenly_spaced, to_uint8
 from facespace.landmarks.detection.face_mesh import eye_centers
 from facespace.landmarks.detection.inference import MESH_MARGIN, mark, propose
 from facespace.landmarks.detection.views import Pyramid, View
+from facespace.parallel import map_threads
 
 _LEAST_SCORE = 0.5
 _SURE_SCORE = 0.9999
@@ -24,6 +26,14 @@ _PORTRAIT_SHARE = 0.3
 _SMALLEST_FACE = 14
 # Enlarged, a few pixels of noise often look like a face.
 _SMALLEST_PHOTO = 28
+# Fewer crops than this are quick anyway, and their points then do not depend on each other.
+_MANY_CROPS = 500
+_SURVEYED = 24
+# A face this large leaves no room for another.
+_CROP_SHARE = 0.5
+_CROP_SCORE = 0.99
+# Face Mesh is steady in a view that is off by this much, in shares of its side or in radians.
+_NEAR_VIEW = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,12 +45,34 @@ class Face:
     score: float
 
 
-def find_face(pixels: Pixels) -> Face | None:
+class UsualView(NamedTuple):
+    """Where the face is in a set's crops, which have this (height, width)."""
+
+    shape: tuple[int, ...]
+    view: View
+
+
+def usual_view(count: int, read: Callable[[int], Pixels]) -> UsualView | None:
+    """The view of the faces in many like crops. It spares two of each face's three passes."""
+    if count < _MANY_CROPS:
+        return None
+    images = [read(index) for index in evenly_spaced(count, _SURVEYED).tolist()]
+    faces = [face for face in map_threads(find_face, images) if face]
+    if len({image.shape[:2] for image in images}) > 1 or len(faces) < len(images) / 2:
+        return None
+    views = [_view_of(face.points) for face in faces]
+    view, shape = View(*np.median(views, axis=0).tolist()), images[0].shape[:2]
+    is_tight = np.median([face.box[3] for face in faces]) > _CROP_SHARE * max(shape)
+    is_alike = np.mean([_is_near(each, view) for each in views]) > 0.5
+    return UsualView(shape, view) if is_tight and is_alike else None
+
+
+def find_face(pixels: Pixels, usual: UsualView | None = None) -> Face | None:
     """The large central face of a gray or RGB photo. Quicker than finding them all."""
-    return next(iter(find_faces(pixels, small=False)), None)
+    return next(iter(find_faces(pixels, small=False, usual=usual)), None)
 
 
-def find_faces(pixels: Pixels, *, small: bool = True) -> list[Face]:
+def find_faces(pixels: Pixels, *, small: bool = True, usual: UsualView | None = None) -> list[Face]:
     """Every face in a gray or RGB photo, the large central one first.
 
     Without `small`, smaller faces are sought only as long as none has been found.
@@ -48,6 +80,8 @@ def find_faces(pixels: Pixels, *, small: bool = True) -> list[Face]:
     if min(pixels.shape[:2]) < _SMALLEST_PHOTO:
         return []
     photo = Pyramid(pixels)
+    if usual and usual.shape == pixels.shape[:2] and (face := _in_view(photo, usual.view)):
+        return [face]
     faces = _look(photo, [photo.whole(1.25)], [])
     for level, side in enumerate(_tile_sides(photo)):
         is_portrait = all(face.box[3] > _PORTRAIT_SHARE * photo.whole().side for face in faces)
@@ -58,6 +92,25 @@ def find_faces(pixels: Pixels, *, small: bool = True) -> list[Face]:
         if faces := _look(other, [view], []):
             break
     return sorted(faces, key=lambda face: -_prominence(face, photo.whole()))
+
+
+def _in_view(photo: Pyramid, view: View) -> Face | None:
+    """The face that Face Mesh is sure of in this view, or after one move of it."""
+    for _ in range(2):
+        points, score = mark(photo, view)
+        if score <= _CROP_SCORE:
+            break
+        if _is_near(own := _view_of(points), view):
+            return _face(points, score)
+        view = own
+    return None
+
+
+def _is_near(view: View, other: View) -> bool:
+    shift = math.hypot(view.x - other.x, view.y - other.y) / other.side
+    return (
+        max(2 * shift, abs(view.side / other.side - 1), abs(view.angle - other.angle)) < _NEAR_VIEW
+    )
 
 
 def _tile_sides(photo: Pyramid) -> Iterator[float]:
@@ -137,8 +190,10 @@ def _marked(photo: Pyramid, view: View) -> Face | None:
     points, score = mark(photo, view)
     if score > _LEAST_SCORE:
         points, score = mark(photo, _view_of(points))
-    if score <= _LEAST_SCORE:
-        return None
+    return _face(points, score) if score > _LEAST_SCORE else None
+
+
+def _face(points: Points, score: float) -> Face:
     (left, top), (width, height) = points.min(axis=0).tolist(), np.ptp(points, axis=0).tolist()
     return Face(points, (left, top, width, height), score)
 

@@ -13,7 +13,8 @@ import sys
 import tempfile
 import time
 import timeit
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -52,9 +53,15 @@ def run() -> Iterator[Row]:
     )
     yield from _bundled(london)
     yield _review(london)
-    fifth = np.arange(len(london)) % 5 == 0
-    yield from _learning("London's 189 points, every fifth photo", london, fifth, 2.8)
-    yield from _learning("UCLA's 87 points, first:150", ucla, np.arange(len(ucla)) >= 150, None)
+    fifth, last = np.arange(len(london)) % 5 == 0, np.arange(len(ucla)) >= 150
+    # dlib takes most of the time, so its two trainings run beside ours.
+    with ThreadPoolExecutor() as pool:
+        races = [
+            _learning("London's 189 points, every fifth photo", london, fifth, 2.8, pool),
+            _learning("UCLA's 87 points, first:150", ucla, last, None, pool),
+        ]
+        for finish in races:
+            yield from finish()
 
 
 def _bundled(london: fs.PhotoSet) -> Iterator[Row]:
@@ -92,12 +99,16 @@ def _review(london: fs.PhotoSet) -> Row:
     )
 
 
-def _learning(work: str, photos: fs.PhotoSet, held: Floats, most: float | None) -> Iterator[Row]:
+def _learning(
+    work: str, photos: fs.PhotoSet, held: Floats, most: float | None, pool: ThreadPoolExecutor
+) -> Callable[[], Iterator[Row]]:
+    """Start dlib and run facespace. The result waits for dlib, and gives the rows."""
+    shapes, images = _shapes(photos), [photo.read() for photo in photos]
+    meshes = np.array([find_face(image).points for image in images])
+    waiting = _dlib(images, meshes[:, KEPT], shapes, held, pool)
     start = time.process_time()
     model = fs.landmark_model(photos.subset(np.flatnonzero(~held)))
     elapsed = time.process_time() - start
-    shapes, images = _shapes(photos), [photo.read() for photo in photos]
-    meshes = np.array([find_face(image).points for image in images])
     pupils = shapes[:, :2] if len(model.scheme) == 189 else eye_centers(meshes)
     units = np.linalg.norm(pupils[:, 0] - pupils[:, 1], axis=1)[held]
 
@@ -106,21 +117,25 @@ def _learning(work: str, photos: fs.PhotoSet, held: Floats, most: float | None) 
 
     found = [model.place(images[at], meshes[at, KEPT]).points for at in np.flatnonzero(held)]
     ours = error(found - shapes[held])
-    peer = _dlib(images, meshes[:, KEPT], shapes, held)
-    yield Row(
-        f"{work}: error",
-        f"{ours:.2f}%",
-        f"dlib {error(peer[0]):.2f}%" if peer else "dlib is not installed",
-        f"{most}%" if most else "",
-        ours <= most if most else None,
-    )
-    if peer:
-        yield race(f"{work}: training", elapsed, {"dlib": peer[1]}, 5 if most else 2)
+
+    def rows() -> Iterator[Row]:
+        peer = waiting and waiting.result()
+        yield Row(
+            f"{work}: error",
+            f"{ours:.2f}%",
+            f"dlib {error(peer[0]):.2f}%" if peer else "dlib is not installed",
+            f"{most}%" if most else "",
+            ours <= most if most else None,
+        )
+        if peer:
+            yield race(f"{work}: training", elapsed, {"dlib": peer[1]}, 5 if most else 2)
+
+    return rows
 
 
 def _dlib(
-    images: list[Floats], meshes: Points, shapes: Points, held: Floats
-) -> tuple[Points, float] | None:
+    images: list[Floats], meshes: Points, shapes: Points, held: Floats, pool: ThreadPoolExecutor
+) -> Future[tuple[Points, float]] | None:
     """How dlib misses the held-out points, in their photos' pixels, and its time to train."""
     python = os.environ.get("FACESPACE_BENCH_DLIB", sys.executable)
     if subprocess.run([python, "-c", "import dlib"], capture_output=True).returncode:
@@ -134,13 +149,17 @@ def _dlib(
         marks = np.concatenate([marks, marks[:, twins] * (-1, 1) + (size[0] - 1, 0)])
     mean = truth.mean(axis=0)
     box = np.r_[mean.min(axis=0), mean.max(axis=0)].astype(int)
-    with tempfile.TemporaryDirectory() as folder:
-        given, result = Path(folder, "given.npz"), Path(folder, "result.npz")
-        np.savez(given, train=train, shapes=marks, test=crops[held], box=box)
-        subprocess.run([python, "-c", _DLIB, given, result], check=True)
-        with np.load(result) as outcome:
-            zooms = np.hypot(*matrices[held, 0, :2].T)[:, None, None]
-            return (outcome["found"] - truth[held]) / zooms, float(outcome["seconds"])
+
+    def train_and_test() -> tuple[Points, float]:
+        with tempfile.TemporaryDirectory() as folder:
+            given, result = Path(folder, "given.npz"), Path(folder, "result.npz")
+            np.savez(given, train=train, shapes=marks, test=crops[held], box=box)
+            subprocess.run([python, "-c", _DLIB, given, result], check=True)
+            with np.load(result) as outcome:
+                zooms = np.hypot(*matrices[held, 0, :2].T)[:, None, None]
+                return (outcome["found"] - truth[held]) / zooms, float(outcome["seconds"])
+
+    return pool.submit(train_and_test)
 
 
 def _shapes(photos: fs.PhotoSet) -> Points:

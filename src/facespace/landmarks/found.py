@@ -1,4 +1,4 @@
-"""Landmarks that a learned model found."""
+"""Landmarks that were found, not read."""
 
 from dataclasses import dataclass, field
 

@@ -17,11 +17,12 @@ from facespace.errors import FacespaceError
 from facespace.imaging.resample import scaled_points
 from facespace.landmarks.detection.face_mesh import KEPT
 from facespace.landmarks.formats.record import Landmarks
+from facespace.landmarks.found import FoundLandmarks
 from facespace.landmarks.scheme import Scheme, mesh_scheme, scheme_of, webmorph_scheme
 from facespace.photos.photo import Photo, PhotoSet
 
 if TYPE_CHECKING:
-    from facespace.landmarks.detection.search import UsualView
+    from facespace.landmarks.detection.search import Face, UsualView
     from facespace.landmarks.finder.model import LandmarkModel
 
 log = logging.getLogger(__name__)
@@ -32,6 +33,8 @@ NO_FACE = "No face was found"
 # The default finder is chosen on this many photos, of which this share must suit the head finder.
 SURVEYED = 8
 _SUITED_SHARE = 0.75
+# Face Mesh is nearly certain of a face that it sees well.
+_DOUBTFUL_SCORE = 0.9
 
 
 class MeshFinder(Enum):
@@ -63,14 +66,19 @@ def unreduced(points: Points, scale: float) -> Points:
     return (np.asarray(points, np.float64) + 0.5) / scale - 0.5
 
 
-def main_mesh(photo: Photo, pixels: Pixels, usual: UsualView | None = None) -> Points | None:
+def main_mesh(photo: Photo, pixels: Pixels) -> Points | None:
     """The 468 points of the large central face, with a note if there are other faces."""
+    face = _main_face(photo, pixels, None)
+    return face.points if face else None
+
+
+def _main_face(photo: Photo, pixels: Pixels, usual: UsualView | None) -> Face | None:
     from facespace.landmarks.detection.search import find_faces
 
     faces = find_faces(pixels, small=False, usual=usual)
     if len(faces) > 1:
         log.warning("%s shows %d faces; taking the large central one.", photo.name, len(faces))
-    return faces[0].points if faces else None
+    return faces[0] if faces else None
 
 
 def usual_view_in(photos: PhotoSet) -> UsualView | None:
@@ -90,18 +98,19 @@ def locate(photo: Photo, finder: Finder, usual: UsualView | None = None) -> Land
     if finder is not MESH and not finder.needs_face:
         found = finder.place(pixels, None)
         return found.moved(unreduced(found.points, scale))
-    mesh = main_mesh(photo, pixels, usual)
-    if mesh is None:
+    face = _main_face(photo, pixels, usual)
+    if face is None:
         raise NoFaceError.about(photo)
-    return from_mesh(photo, finder, unreduced(mesh[KEPT], scale), (pixels, scale))
+    mesh = unreduced(face.points[KEPT], scale)
+    if finder is MESH:
+        return FoundLandmarks(mesh, agreement=1 - 0.5 * (1 - face.score) / (1 - _DOUBTFUL_SCORE))
+    return from_mesh(photo, finder, mesh, (pixels, scale))
 
 
 def from_mesh(
-    photo: Photo, finder: Finder, mesh: Points, decoded: tuple[Pixels, float] | None = None
+    photo: Photo, finder: LandmarkModel, mesh: Points, decoded: tuple[Pixels, float] | None = None
 ) -> Landmarks:
     """The landmarks of the face that has these 92 mesh points in the full-size photo."""
-    if finder is MESH:
-        return Landmarks(mesh)
     pixels, scale = in_detail(photo, finder.zoom(mesh), decoded)
     found = finder.place(pixels, scaled_points(mesh, scale))
     return found.moved(unreduced(found.points, scale))

@@ -72,7 +72,7 @@ class SearchStart:
 
 
 def _best_shift(
-    gray: Pixels, matrix: Floats, template: Floats, shrink: float
+    gray: Pixels, matrix: Floats, template: Array, shrink: float
 ) -> tuple[float, Floats]:
     """How well the template fits at best under this turn and zoom, and the whole transform."""
     view = shrink * matrix

@@ -65,8 +65,8 @@ class Comparison:
 
     Examples
     --------
-    >>> fs.compare(fs.sample()[8:12], network="resnet.dat").groups
-    [['s1/9.pgm', 's1/10.pgm'], ['s2/1.pgm', 's2/2.pgm']]
+    >>> fs.compare(fs.sample()[18:22], network="resnet.dat").groups
+    [['s2/9.pgm', 's2/10.pgm'], ['s3/1.pgm', 's3/2.pgm']]
     """
 
     people: tuple[tuple[ComparedFace, ...], ...]

@@ -5,9 +5,9 @@ import numpy as np
 from facespace.arrays import Floats, Indices
 from facespace.recognition.network import Kind, distances
 
-# Groups nearer than this are one person. It is stricter than the limit for two photos, because
-# among many people some are sure to look alike, and a wrong merge is harder to undo than a split.
-_SAME_GROUP = 0.49
+# Groups nearer than this are one person: the first limit among a few faces, and the second among
+# many, where some people are sure to look alike. A wrong merge is harder to undo than a split.
+_SAME_GROUP, _FEW_AND_MANY = (0.53, 0.49), (8, 100)
 
 
 def group_faces(embeddings: Floats, kind: Kind, photos: Indices) -> list[list[int]]:
@@ -26,10 +26,11 @@ def group_faces(embeddings: Floats, kind: Kind, photos: Indices) -> list[list[in
     # Two faces in one photo are two people.
     squares[photos[:, None] == photos] = 4
     joins = linkage(squareform(np.maximum(squares, 0), checks=False), "average")
+    limit = np.interp(np.log(len(embeddings)), np.log(_FEW_AND_MANY), _SAME_GROUP)
     groups = {face: [face] for face in range(len(embeddings))}
     for number, (first, second, between_faces, _) in enumerate(joins, len(embeddings)):
         if first in groups and second in groups:
             offset = np.subtract(*(embeddings[groups[own]].mean(axis=0) for own in (first, second)))
-            if distances(kind, (between_faces + offset @ offset) / 2) < _SAME_GROUP:
+            if distances(kind, (between_faces + offset @ offset) / 2) < limit:
                 groups[number] = groups.pop(first) + groups.pop(second)
     return sorted(map(sorted, groups.values()), key=lambda faces: (-len(faces), faces))

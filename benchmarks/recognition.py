@@ -2,7 +2,7 @@
 
 Errors with default options beside OpenCV's three recognizers, which get the same splits. Where no
 count is fixed, the target is half the errors of OpenCV's best. ORL is the bundled copy. The rates
-for strangers are means over 20 random splits, or 100 for three ORL people, at the default 1%.
+for strangers are means over 20 to 100 random splits, at the default 1%.
 The method's constants were chosen on these sets, which flatters it somewhat.
 """
 
@@ -18,6 +18,7 @@ import numpy as np
 
 import facespace as fs
 from benchmarks.harness import FACESPACE, Row, command_seconds, data, duration, race, seconds
+from benchmarks.snapshots import Described, rates
 from facespace.arrays import Pixels, to_uint8
 from facespace.formats.images import encode_png
 from facespace.linear.fisher import label_codes
@@ -37,9 +38,10 @@ def run() -> Iterator[Row]:
     for name, change in CHANGES.items():
         yield errors(f"ORL, random:3, {name}", changed(orl, change), "random:3")
     yield open_set(orl, people=30, splits=20, most_strangers=0.02, least_known=0.85)
-    yield open_set(orl, people=3, splits=100, most_strangers=0.05, least_known=0.70)
+    yield open_set(orl, people=3, splits=100, most_strangers=0.02, least_known=0.70)
     yield from query_speed(orl)
     yield large_enrollment(orl)
+    yield few_people(orl)
 
     yale = fs.load(data("yaleb"), labels=f"{data('yaleb/lighting.csv')}:person")
     yield errors("Yale B, frontal light to all others", yale, "column:part", 50)
@@ -53,7 +55,9 @@ def run() -> Iterator[Row]:
     news, whole = fs.load(data("lfw")), fs.load(data("lfw"), align="never")
     yield errors("News photos (LFW), first:10", news, "first:10", 9, peer_faces=whole)
     yield errors("The same, OpenCV given our aligned crops", news, "first:10")
-    yield open_set(news, people=3, splits=20, photos=10, name="news photos (LFW)")
+    lfw = "news photos (LFW)"
+    yield open_set(news, people=3, splits=40, name=lfw, most_strangers=0.02, least_known=0.35)
+    yield open_set(news, people=3, splits=20, photos=10, name=lfw)
     photo = data("lfw/Tony_Blair/Tony_Blair_0003.jpg")
     yield start_up("an uncropped 250x250 photo", fs.enroll(news), photo.read_bytes())
     portrait = data("london/neutral_front/001_03.jpg")
@@ -140,21 +144,14 @@ def open_set(
     most_strangers: float | None = None,
     least_known: float = 0.0,
 ) -> Row:
-    """Each split enrolls some people, and asks about their other photos and up to 100 strangers."""
-    random, labels = np.random.default_rng(0), np.array(faces.labels)
-    accepted, named = [], []
-    for split in range(splits):
-        known = np.isin(labels, random.choice(np.unique(labels), people, replace=False))
-        train, test = faces[known].split(f"random:{photos}", seed=split)
-        strangers = faces[random.permutation(np.flatnonzero(~known))[: max(20, 10 * people // 3)]]
-        model = fs.enroll(train)
-        accepted += [model.identify(face).label is not None for face in strangers]
-        named += [model.identify(face).label == face.labels[0] for face in test]
+    described = Described(faces, None)
+    draws = list(described.draws(people, photos, splits))
+    accepted, named = rates(described, draws, [described.answers(*draw) for draw in draws])
     work = f"Strangers accepted; known faces named: {name}, {people} people x {photos} photos"
-    ours = f"{np.mean(accepted):.1%}; {np.mean(named):.1%}"
+    ours = f"{accepted:.1%}; {named:.1%}"
     if most_strangers is None:
         return Row(work, ours)
-    met = bool(np.mean(accepted) <= most_strangers and np.mean(named) >= least_known)
+    met = bool(accepted <= most_strangers and named >= least_known)
     return Row(work, ours, "", f"{most_strangers:.0%}; {least_known:.0%}", met)
 
 
@@ -187,18 +184,28 @@ def start_up(what: str, model: fs.Recognizer, photo: bytes) -> Row:
     )
 
 
-def large_enrollment(orl: fs.FaceSet) -> Row:
-    """Made-up people, each a blend of two real ones, in ten slightly moved photos."""
+def enrollment_seconds(orl: fs.FaceSet, people: int, each: int) -> float:
+    """Made-up people, each a blend of two real ones, in slightly moved photos."""
     random = np.random.default_rng(0)
     photos = orl.images.reshape(40, 10, *orl.shape)
     images = []
-    for _ in range(1000):
+    for _ in range(people):
         first, second = photos[random.choice(40, 2, replace=False)]
         share = random.uniform(0.3, 0.7)
         blends = to_uint8(share * first + (1 - share) * random.permutation(second))
-        images += [moved(blend, random, 0.3) for blend in blends]
-    faces = fs.FaceSet.from_arrays(images, np.arange(1000).repeat(10))
+        images += [moved(blends[number % 10], random, 0.3) for number in range(each)]
+    faces = fs.FaceSet.from_arrays(images, np.arange(people).repeat(each))
     start = time.perf_counter()
     fs.enroll(faces)
-    elapsed = time.perf_counter() - start
+    return time.perf_counter() - start
+
+
+def large_enrollment(orl: fs.FaceSet) -> Row:
+    elapsed = enrollment_seconds(orl, 1000, 10)
     return Row("Enroll 1,000 people x 10 crops", duration(elapsed), "", "60 s", elapsed < 60)
+
+
+def few_people(orl: fs.FaceSet) -> Row:
+    few, many = enrollment_seconds(orl, 2, 2000), enrollment_seconds(orl, 400, 10)
+    ours, other = f"{duration(few)} ({few / many:.1f} times)", f"400 x 10: {duration(many)}"
+    return Row("Enroll 2 people x 2,000 crops", ours, other, "2 times", few <= 2 * many)

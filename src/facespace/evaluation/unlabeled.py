@@ -9,11 +9,14 @@ from facespace.faces.faceset import FaceSet
 from facespace.faces.store import store_images
 from facespace.landmarks.formats.record import Landmarks
 from facespace.memory import allocate
+from facespace.photos.locating import bundled_finder, finder_like
 
 
 def with_unlabeled(faces: FaceSet, extra: FaceSet, *, landmarks: bool) -> FaceSet:
     """One set: `faces`, then `extra` with blank labels. It keeps their `landmarks` if asked to."""
     extra = extra.prepared_as(faces.preparation)
+    if landmarks and not any(photo.landmarks or photo.finder for photo in extra.photos):
+        extra = extra.found_by(bundled_finder(faces.scheme) or finder_like(faces.photos))
     if landmarks and not faces.scheme.matches(extra.scheme):
         raise FacespaceError(
             f"The unlabeled faces have {extra.scheme}, and the others {faces.scheme}. Give theirs "

@@ -13,6 +13,7 @@ from typing import Any
 
 from facespace.errors import FacespaceError
 from facespace.formats.names import image_stem, printable
+from facespace.formats.outputs import real_path
 from facespace.photos.label_tables import join_tables
 from facespace.photos.locating import named_finder
 from facespace.photos.opening import open_photos
@@ -45,7 +46,7 @@ class Project:
         self.given_landmarks = "auto" if self.named_finder else landmarks
         if self.given_landmarks not in (None, "auto"):
             self.given_landmarks = str(split_choice(self.given_landmarks)[0].resolve())
-        self.output = output.resolve()
+        self.output = real_path(output)
         self.data_path = split_choice(data)[0].resolve()
         self.title = printable(self.data_path.name)
         self.lock = threading.RLock()

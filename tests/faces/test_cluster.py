@@ -162,7 +162,16 @@ def test_workers_read_arrays(cluster, small, tmp_path, suffix):
 def test_commands_take_a_scheduler(cluster, cli, tmp_path):
     folder = face_folder(tmp_path / "faces")
     remote = ["--scheduler", cluster.address]
-    fit = ["fit", folder, "-o", tmp_path / "m.facespace", "--split", "first:3", "--json"]
+    fit = [
+        "fit",
+        folder,
+        "-o",
+        tmp_path / "m.facespace",
+        "--split",
+        "first:3",
+        "--json",
+        "--overwrite",
+    ]
     assert cli(*fit, *remote).json["variances"] == pytest.approx(cli(*fit).json["variances"])
     evaluate = ["evaluate", folder, "--method", "eigen", "--components", 2, "--json"]
     assert cli(*evaluate, *remote).json["correct"] == cli(*evaluate).json["correct"]

@@ -1,9 +1,10 @@
-"""A recognizer kept from format version 1, of six bundled faces. Never remake it."""
+"""Recognizers of bundled faces, kept from earlier releases. Never remake them."""
 
 from pathlib import Path
 
 import pytest
-from pictures import sample
+from networks import dlib_network
+from pictures import sample, snapshot
 
 import facespace as fs
 
@@ -16,3 +17,9 @@ def test_a_kept_recognizer_answers_as_it_did_and_can_grow():
     assert (answer.label, answer.distance) == ("s2", pytest.approx(0.696, abs=0.002))
     assert people.identify(sample().images[55]).status == "unknown"
     assert people.enroll(sample()[20:23]).people == {"s1": 3, "s2": 3, "s3": 3}
+
+
+def test_a_kept_recognizer_with_every_descriptor_answers_as_it_did():
+    people = fs.load_model(KEPT.parents[1] / "recognizer-network.facespace")
+    answer = people.with_network(dlib_network()).identify(snapshot(sample().images[14]))
+    assert (answer.label, answer.distance) == ("s2", pytest.approx(0.364, abs=0.01))

@@ -95,7 +95,7 @@ def _review(london: fs.PhotoSet) -> Row:
         "Doubtful London files: a point moved by 1/4 of the pupil distance; two swapped; good",
         f"{moved:.1%}; {swapped:.1%}; {rest:.1%}",
         target="90%; 90%; at most 5%",
-        met=min(moved, swapped) >= 0.9 and rest <= 0.05,
+        met=bool(min(moved, swapped) >= 0.9 and rest <= 0.05),
     )
 
 

@@ -47,7 +47,7 @@ class Pyramid:
         """The view as `size` x `size` pixels, of the gray level `outside` beyond the photo."""
         wanted = round(math.log2(max(view.side / size, 1.0)) - 0.1)
         while len(self._levels) <= wanted and min(self._levels[-1].shape[:2]) > 1:
-            self._levels.append(_halved(self._levels[-1]))
+            self._levels.append(halved(self._levels[-1]))
         level = min(wanted, len(self._levels) - 1)
         matrix = view.matrix()
         matrix[:, :2] /= size
@@ -60,7 +60,8 @@ class Pyramid:
         )
 
 
-def _halved(pixels: Pixels) -> Pixels:
+def halved(pixels: Pixels) -> Pixels:
+    """The means of 2x2 pixels. An odd last row or column is dropped."""
     height, width = pixels.shape[0] // 2, pixels.shape[1] // 2
     even = pixels[: 2 * height, : 2 * width]
     return cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)

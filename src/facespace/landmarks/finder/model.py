@@ -7,15 +7,17 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 
 from facespace.arrays import Array, Floats, Pixels, Points, Size, to_uint8
 from facespace.errors import FacespaceError
 from facespace.formats.container import Stored, read_container
 from facespace.formats.images import with_color
-from facespace.imaging.resample import warp_affine
-from facespace.imaging.similarity import apply, fit_similarity, invert
+from facespace.imaging.resample import corners
+from facespace.imaging.similarity import apply, compose, fit_similarity, invert
 from facespace.landmarks.detection.face_mesh import KEPT
+from facespace.landmarks.detection.views import halved
 from facespace.landmarks.finder.cascade import Cascade, Step
 from facespace.landmarks.finder.mesh_start import MeshStart
 from facespace.landmarks.finder.search_start import SearchStart
@@ -25,6 +27,7 @@ from facespace.landmarks.scheme import Scheme, scheme_of
 from facespace.phrases import counted
 
 HEAD_FILE = Path(__file__).with_name("head.facespace")
+_LEAST_ZOOM = 0.65
 _STARTS: dict[str, type[MeshStart | SearchStart]] = {"mesh": MeshStart, "search": SearchStart}
 _STEP_ARRAYS = [field.name for field in fields(Step) if field.name != "levels"]
 
@@ -212,5 +215,13 @@ class LandmarkModel:
 
 def crop_of(pixels: Pixels, matrix: Floats, size: Size, color: bool) -> Pixels:
     """The 8-bit picture in a finder's frame. One that learned from gray photos sees no color."""
-    crop = to_uint8(warp_affine(pixels, matrix, size))
+    reached, extent = apply(invert(matrix), corners(size)), np.array(pixels.shape[1::-1])
+    start = np.clip(reached.min(axis=0) - 4, 0, extent - 1).astype(int)
+    stop = np.clip(reached.max(axis=0) + 5, start + 1, extent).astype(int)
+    part = pixels[start[1] : stop[1], start[0] : stop[0]]
+    matrix = compose(matrix, np.column_stack([np.eye(2), start]))
+    # Halving is several times as fast as shrinking by any other factor.
+    while np.hypot(*matrix[0, :2]) < _LEAST_ZOOM and min(part.shape[:2]) > 1:
+        part, matrix = halved(part), compose(matrix, np.array([[2, 0, 0.5], [0, 2, 0.5]]))
+    crop = to_uint8(cv2.warpAffine(part, matrix, size, borderMode=cv2.BORDER_REPLICATE))
     return crop if color else with_color(crop, False)

@@ -11,7 +11,7 @@ demo: .venv/demo-ready
 	$(BIN)/facespace report -o demo --overwrite
 
 test: .venv/test-ready
-	$(BIN)/pytest -q -n 2
+	$(BIN)/pytest -q -n 2 --dist worksteal
 
 lint: .venv/test-ready
 	$(BIN)/ruff check

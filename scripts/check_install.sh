@@ -65,7 +65,7 @@ lowest() {
   resolve --python "$python" --resolution lowest-direct --no-deps "${extras[@]}" >lowest.txt
   uv venv --python "$python" lowest
   uv pip install --python lowest --constraints lowest.txt --editable "${project}[test]"
-  (cd "$project" && "$scratch/lowest/bin/pytest" -q -n 2)
+  (cd "$project" && "$scratch/lowest/bin/pytest" -q -n 2 --dist worksteal)
 }
 
 [ $# -gt 0 ] || set -- wheels newest wheel own_opencv lowest

@@ -172,17 +172,6 @@ def equalize(folder: Path) -> None:
     save_image("equalize", montage(pictures, columns=4, captions=[*sets] * 2))
 
 
-def recognition(_folder: Path) -> None:
-    faces = fs.sample()
-    train, test = faces[:100].split("first:5")
-    fs.save(fs.enroll(train), "people.facespace")
-    group = [*test.images[[10, 20, 40]], faces.images[300]]
-    Image.fromarray(montage(group, columns=4, gap=30)).resize((916, 224)).save("group.png")
-    run_command(["identify", "people.facespace", "group.png", "-o", "answers"])
-    (drawn,) = Path("answers").rglob("group.*")
-    save_image("recognition", np.asarray(Image.open(drawn)))
-
-
 def report(folder: Path) -> None:
     from playwright.sync_api import sync_playwright
 
@@ -204,7 +193,6 @@ PAGES = (
     compression,
     landmarks,
     equalize,
-    recognition,
     report,
 )
 

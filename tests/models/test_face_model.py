@@ -87,7 +87,7 @@ def test_a_cut_or_changed_file_never_opens_as_another_model(saved, where, cut):
 
 def test_a_newer_format_asks_for_an_upgrade(saved, tmp_path):
     with safe_open(saved, "numpy") as file:
-        header = json.loads(file.metadata()["facespace"]) | {"version": 2}
+        header = json.loads(file.metadata()["facespace"]) | {"version": 99}
     save_file(load_file(saved), tmp_path / "m", {"facespace": json.dumps(header)})
     with pytest.raises(fs.FacespaceError, match="Upgrade"):
         fs.load_model(tmp_path / "m")

@@ -96,7 +96,9 @@ def test_traits_are_saved_with_the_model(model, tmp_path):
 
 
 def test_a_kept_file_with_traits_opens():
-    trait = fs.load_model(Path(__file__).parents[1] / "fixtures/traits.facespace").traits["smile"]
+    trait = fs.load_model(Path(__file__).parents[1] / "fixtures/version2/traits.facespace").traits[
+        "smile"
+    ]
     assert (trait.predictive, trait.controls, trait.reliability.ratings_per_face) == (
         True,
         ("jaw",),

@@ -20,6 +20,6 @@ def test_a_kept_recognizer_answers_as_it_did_and_can_grow():
 
 
 def test_a_kept_recognizer_with_every_descriptor_answers_as_it_did():
-    people = fs.load_model(KEPT.parents[1] / "recognizer-network.facespace")
+    people = fs.load_model(KEPT.parents[1] / "version2/recognizer-network.facespace")
     answer = people.with_network(dlib_network()).identify(snapshot(sample().images[14]))
     assert (answer.label, answer.distance) == ("s2", pytest.approx(0.364, abs=0.01))

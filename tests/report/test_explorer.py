@@ -50,7 +50,8 @@ def faces():
 
 @pytest.fixture(scope="module")
 def report(faces, tmp_path_factory):
-    return fs.write_report(faces, tmp_path_factory.mktemp("report"), title=MARKUP, author=MARKUP)
+    folder = tmp_path_factory.mktemp("report")
+    return fs.write_report(faces, folder, title=MARKUP, author=MARKUP, only="faces,map,explorer")
 
 
 @pytest.fixture(scope="module")

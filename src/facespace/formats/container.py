@@ -13,7 +13,8 @@ from safetensors import SafetensorError, safe_open
 from facespace.arrays import Array, read_only
 from facespace.errors import FacespaceError
 
-FORMAT_VERSION = 1
+# Version 2 adds settings and arrays, and each kind of model has defaults for a file without them.
+FORMAT_VERSION = 2
 _KEY = "facespace"
 
 

@@ -35,7 +35,8 @@ class Movement:
         self, points: Points, goal: Points, size: Size, region: Region | None, most: float = 1.0
     ) -> None:
         """`most` is the largest share of the way that will be gone, in either direction."""
-        self._points, self._step, self._anchors = points, goal - points, points[:0]
+        self._points, self._anchors = points, points[:0]
+        self._step: Points = goal - points
         if region is not None:
             self._step = _confined(points, self._step, region.shares(points, points))
         if region is None or region.invert:

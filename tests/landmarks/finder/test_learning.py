@@ -10,7 +10,7 @@ import facespace as fs
 from facespace.landmarks.finder import features
 from facespace.landmarks.finder.ridge import FOLDS, fold_products, ridge_weights
 
-KEPT_FILE = Path(__file__).parents[2] / "fixtures/landmarks/wings.facespace"
+KEPT_FILE = Path(__file__).parents[2] / "fixtures/version2/wings.facespace"
 
 
 def miss(found, truth):

@@ -17,6 +17,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 import facespace as fs
@@ -67,7 +68,11 @@ def run() -> Iterator[Row]:
 def _bundled(london: fs.PhotoSet) -> Iterator[Row]:
     pixels, head = london[0].read(), fs.LandmarkModel.head()
     mesh = find_face(pixels).points[KEPT]
+    # The target is for one core, and OpenCV's waiting threads would count as work.
+    threads = cv2.getNumThreads()
+    cv2.setNumThreads(1)
     times = timeit.repeat(lambda: head.place(pixels, mesh), timer=time.process_time, number=10)
+    cv2.setNumThreads(threads)
     added = float(np.median(times)) / 10
     work = "The head finder, beyond the mesh, on a 1350x1350 photo"
     yield Row(work, duration(added), target="15 ms", met=added <= 0.015)

@@ -40,7 +40,13 @@ def map_threads(
     function: Callable[[T], R], items: Sequence[T], task: str | None = None
 ) -> Iterator[R]:
     """Yield `function(item)` in order. Only a few results wait at a time, unlike `Executor.map`."""
-    results = _ahead(_thread_pool, function, items) if len(items) > 1 else map(function, items)
+
+    def on_one_core(item: T) -> R:
+        # The cores are taken, so BLAS threads would only spin against each other.
+        with serial_blas:
+            return function(item)
+
+    results = _ahead(_thread_pool, on_one_core, items) if len(items) > 1 else map(function, items)
     return track(results, task, len(items)) if task else results
 
 
@@ -97,6 +103,8 @@ def _work_on(item: Any) -> Any:
 def _thread_pool() -> "Executor":
     from concurrent.futures import ThreadPoolExecutor
 
+    # Looking for BLAS is not safe while another thread loads a library.
+    _blas()
     return ThreadPoolExecutor(thread_count())
 
 

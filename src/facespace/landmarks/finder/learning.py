@@ -26,7 +26,7 @@ from facespace.landmarks.formats.record import Landmarks
 from facespace.landmarks.missing import fill_missing
 from facespace.landmarks.scheme import scheme_of
 from facespace.linear.neighbors import squared_distances
-from facespace.parallel import map_threads
+from facespace.parallel import map_threads, serial_blas
 from facespace.phrases import listing
 
 log = logging.getLogger(__name__)
@@ -85,7 +85,8 @@ def learn_finder(examples: Sequence[Example], like: Landmarks, seed: int = 0) ->
         crops = list(map_threads(cut, kept.tolist(), "Cutting out the photos"))
         color = any(crop.ndim == 3 and np.ptp(crop[::8, ::8], axis=2).any() for crop in crops)
         data = TrainingSet(crops, truth[kept], found[kept], folds[kept], twins)
-        cascade, found[kept] = learn_cascade(data, np.random.default_rng(seed))
+        with serial_blas:
+            cascade, found[kept] = learn_cascade(data, np.random.default_rng(seed))
     zooms = np.hypot(*matrices[:, 0, :2].T) * [example.scale for example in examples]
     errors = point_errors(
         np.where(np.isnan(marked), np.nan, (found - truth) / zooms[:, None, None])

@@ -8,7 +8,8 @@ from collections.abc import Iterable, Sequence
 
 def counted(count: int, noun: str) -> str:
     """`1 face` or `1,200 faces`."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    plural = f"{noun}s".replace("persons", "people").replace("axiss", "axes")
+    return f"{count:,} {noun if count == 1 else plural}"
 
 
 def listing(items: Iterable[object], most: int = 5) -> str:

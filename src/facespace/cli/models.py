@@ -45,11 +45,10 @@ def describe(model: Model) -> Outcome:
         "variances": subspace.variances.tolist(),
         "total_variance": subspace.total_variance,
     }
+    traits = traits_of(model)
     if isinstance(model, AppearanceModel):
         data["shape_components"] = model.shape.components
         data["shape_variances"] = model.shape.variances.tolist()
-    traits = traits_of(model)
-    if isinstance(model, AppearanceModel):
         data["traits"] = {name: trait.summary() for name, trait in traits.items()}
     lines = [
         f"{trait}{'' if trait.predictive else ' It is not predictive.'}"

@@ -66,8 +66,9 @@ def add_data(
         "--landmarks",
         metavar="PATH|head|mesh|MODEL",
         action="append",
-        help="landmark files, once per DATA; or find the points: 189 on the head, 92 of the face "
-        "mesh, a learned model's, or auto (default: the files beside the images, else auto)",
+        help="where the points come from: landmark files (give a path for each DATA), head (find "
+        "189 points), mesh (find 92 points), a learned model, or auto (head or mesh, whichever "
+        "suits). By default the files beside the images are used, and else auto",
     )
     if by:
         group.add_argument("--by", metavar="COLUMN", help=by)
@@ -75,12 +76,17 @@ def add_data(
     group.add_argument(
         "--order",
         choices=("rows", "columns"),
-        help="how the pixels of flattened faces run (default: columns in .mat, else rows)",
+        help="for arrays that hold each face as one long vector: whether it runs along the rows "
+        "or down the columns (default: columns in a .mat file, else rows)",
     )
-    group.add_argument("--skip-bad", action="store_true", help="list bad files and go on")
+    group.add_argument(
+        "--skip-bad", action="store_true", help="leave out files that cannot be read"
+    )
     if not prepare:
         return
-    group.add_argument("--size", metavar="WIDTHxHEIGHT", help="resize to this")
+    group.add_argument(
+        "--size", metavar="WIDTHxHEIGHT", help="resize every face to this many pixels"
+    )
     parser.set_defaults(color=False)
     if color:
         group.add_argument("--color", action="store_true", help="keep color (default: gray)")
@@ -88,7 +94,8 @@ def add_data(
         "--align",
         choices=("auto", "always", "never"),
         default=align,
-        help=f"auto aligns unless the faces are cropped to one size already (default: {align})",
+        help="move and crop each photo so that the faces lie in one place; auto does so unless "
+        f"they are cropped already (default: {align})",
     )
     group.add_argument("--scheduler", metavar="ADDRESS", help="work on this Dask cluster")
 
@@ -103,19 +110,23 @@ def reading_options(args: Namespace) -> list[str]:
 def add_output(parser: ArgumentParser, metavar: str, help: str) -> None:
     parser.add_argument("-o", "--output", metavar=metavar, required=True, help=help)
     parser.add_argument(
-        "--overwrite", action="store_true", help="replace files that are otherwise protected"
+        "--overwrite", action="store_true", help="replace existing files, such as an earlier model"
     )
 
 
 def add_split(parser: ArgumentParser, help: str) -> None:
-    parser.add_argument("--split", help=f"first:N, last:N, random:N or column:NAME; {help}")
+    forms = (
+        "first:N or random:N trains on N faces of each label, last:N tests on N, and column:NAME "
+        "follows a column of the table"
+    )
+    parser.add_argument("--split", help=f"divide the faces, and {help}. {forms}")
     add_seed(parser)
 
 
 def add_fewer_axes(parser: ArgumentParser) -> None:
     parser.add_argument("--components", type=count, metavar="K", help="use the first K axes only")
     parser.add_argument(
-        "--shape-components", type=count, metavar="K", help="the same, for the axes of shape"
+        "--shape-components", type=count, metavar="K", help="use the first K axes of shape only"
     )
 
 

@@ -18,7 +18,8 @@ def add_network(parser: ArgumentParser, use: str) -> None:
     parser.add_argument(
         "--network",
         metavar="FILE",
-        help=f"an identity network: dlib's ResNet, or ONNX such as OpenCV's SFace; {use}",
+        help="a pretrained network that tells people apart: the file of dlib's ResNet, or an ONNX "
+        f"file such as OpenCV's SFace; {use}",
     )
 
 
@@ -46,12 +47,18 @@ def folder(
 def add_photos(parser: ArgumentParser) -> None:
     """DATA whose labels and landmark files are of no use."""
     parser.add_argument("data", metavar="DATA", nargs="+", help=options.DATA_HELP)
-    parser.add_argument("--skip-bad", action="store_true", help="list bad files and go on")
     parser.add_argument(
-        "--size", metavar="WIDTHxHEIGHT", help="of the images in an array that has one image a row"
+        "--skip-bad", action="store_true", help="leave out files that cannot be read"
     )
     parser.add_argument(
-        "--order", choices=("rows", "columns"), help="how the pixels in such a row run"
+        "--size",
+        metavar="WIDTHxHEIGHT",
+        help="the size of one face, if DATA holds each as one long vector",
+    )
+    parser.add_argument(
+        "--order",
+        choices=("rows", "columns"),
+        help="whether such a vector runs along the rows or down the columns",
     )
 
 

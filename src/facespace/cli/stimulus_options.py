@@ -146,23 +146,18 @@ def _in_words(amount: float) -> str:
     return f"{amount * 100:+g}".replace("-", "minus").replace("+", "plus") if amount else "0"
 
 
-def open_faces(args: Namespace) -> Stimuli:
-    """DATA with its landmarks. Here --by groups the faces, and says nothing of who is in them."""
-    labels = args.labels
-    one_table = labels and len(labels) == 1 and split_choice(labels[0])[1] is None
-    if one_table and args.by not in (None, "label"):
-        labels = [f"{labels[0]}:{args.by}"]
-    return as_stimuli(options.open_data(Namespace(**vars(args) | {"labels": labels, "by": None})))
-
-
 def open_grouped(args: Namespace) -> Stimuli:
-    """The same, for a command that has no use for a table but to group the faces."""
+    """DATA with its landmarks. Here --by groups the faces, and says nothing of who is in them."""
     if args.labels and args.by is None:
         raise FacespaceError(
             "--labels has no effect here. Leave it out, or group the faces with --by COLUMN, "
             "which average, transform and caricature take."
         )
-    return open_faces(args)
+    labels = args.labels
+    one_table = labels and len(labels) == 1 and split_choice(labels[0])[1] is None
+    if one_table and args.by not in (None, "label"):
+        labels = [f"{labels[0]}:{args.by}"]
+    return as_stimuli(options.open_data(Namespace(**vars(args) | {"labels": labels, "by": None})))
 
 
 def averaged(faces: Stimuli, args: Namespace) -> Stimuli:

@@ -1,6 +1,5 @@
 """Check that the labels and the folds give a meaningful score."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -12,10 +11,9 @@ from facespace.evaluation.pipeline import Pipeline
 from facespace.evaluation.trials import tested_faces
 from facespace.faces.faceset import FaceSet
 from facespace.faces.splits import Fold
+from facespace.formats.numbers import NUMBER
 from facespace.linear.fisher import check_labels, label_codes
 from facespace.phrases import counted, listing
-
-_NUMBER = re.compile(r"[-+]?\d*[.,]?\d+(e[-+]?\d+)?", re.IGNORECASE)
 
 
 def check_labeled(faces: FaceSet) -> None:
@@ -30,7 +28,7 @@ def check_labeled(faces: FaceSet) -> None:
             "FaceSet.from_arrays(images, labels)."
         )
     once = sum(counts[label] == 1 for label in distinct)
-    are_ratings = all(map(_NUMBER.fullmatch, distinct)) and not all(map(str.isdecimal, distinct))
+    are_ratings = all(map(NUMBER.fullmatch, distinct)) and not all(map(str.isdecimal, distinct))
     if once > (len(distinct) / 2 if are_ratings else 0.8 * (len(faces) - counts[""])):
         most = "Nearly every label occurs" if once > 0.7 * len(distinct) else "Most labels occur"
         raise FacespaceError(

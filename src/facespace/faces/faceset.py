@@ -350,13 +350,7 @@ class FaceSet:
         >>> [len(part) for part in fs.sample().split("first:8")]
         [320, 80]
         """
-        folds = self.fold_indices(split, seed)
-        if len(folds) > 1:
-            raise FacespaceError(
-                f"The split {split} has {len(folds)} test parts, and one is needed here. Use "
-                "first:N, last:N, random:N or column:NAME; `evaluate` and `folds` take the others."
-            )
-        train, test = folds[0]
+        train, test = splits.only_fold(self.fold_indices(split, seed), split)
         return self[train], self[test]
 
     def duplicates(self) -> list[list[int]]:

@@ -44,6 +44,16 @@ class Folds(Sequence[Fold]):
         return np.delete(self._usable, np.searchsorted(self._usable, test)), test
 
 
+def only_fold(folds: Sequence[Fold], split: str) -> Fold:
+    """The fold of a split that must have no others."""
+    if len(folds) > 1:
+        raise FacespaceError(
+            f"The split {split} has {len(folds)} test parts, and one is needed here. Use first:N, "
+            "last:N, random:N or column:NAME; `evaluate` takes the others."
+        )
+    return folds[0]
+
+
 def fold_indices(
     split: str,
     labels: Sequence[str],

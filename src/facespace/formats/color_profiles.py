@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from PIL import ExifTags, Image
 
-from facespace.arrays import Pixels
+from facespace.arrays import Pixels, to_uint8
+from facespace.imaging.color import to_srgb
 
 if TYPE_CHECKING:
     from PIL.ImageCms import ImageCmsTransform
@@ -101,7 +102,6 @@ def _from_adobe_rgb(image: Image.Image) -> Image.Image:
     import cv2
 
     to_linear = np.rint(_LINEAR_STEPS * np.linspace(0, 1, 256) ** _ADOBE_GAMMA).astype(np.uint16)
-    linear = np.linspace(0, 1, _LINEAR_STEPS + 1)
-    encoded = np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
+    encoded = to_uint8(to_srgb(np.linspace(0, 1, _LINEAR_STEPS + 1)))
     mixed = cv2.transform(to_linear[np.asarray(image)], _FROM_ADOBE)
-    return Image.fromarray(np.rint(255 * encoded).astype(np.uint8)[mixed])
+    return Image.fromarray(encoded[mixed])

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from facespace.errors import FacespaceError
 from facespace.formats.names import IMAGE_SUFFIXES, suffix_of
+from facespace.formats.numbers import NUMBER
 from facespace.phrases import listing
 
 HEAD_ROWS = 50
-NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)([eE][-+]?\d+)?")
 
 _FILE_HEADING = re.compile(
     r"(file|image|img|photo|picture|face|stimulus|stim)(name|path|id|file)?|path|name|id"

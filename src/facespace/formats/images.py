@@ -1,5 +1,6 @@
 """Image files to upright gray or sRGB pixels on a 0 to 255 scale, and pixels to PNG."""
 
+import io
 import logging
 import os
 import re
@@ -247,3 +248,10 @@ def encode_png(pixels: Pixels) -> bytes:
         check = deflate.crc32(data, deflate.crc32(kind))
         parts += [len(data).to_bytes(4), kind, bytes(data), check.to_bytes(4)]
     return b"".join(parts)
+
+
+def encode_jpeg(pixels: Pixels, quality: int = 90, **options: object) -> bytes:
+    """Gray or RGB pixels as a JPEG. The options are Pillow's."""
+    file = io.BytesIO()
+    Image.fromarray(to_uint8(pixels)).save(file, "JPEG", quality=quality, **options)
+    return file.getvalue()

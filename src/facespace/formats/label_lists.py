@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 
 from facespace.errors import FacespaceError
-from facespace.formats.headers import NUMBER, heading_key, is_file_heading, names_an_image
+from facespace.formats.headers import heading_key, is_file_heading, names_an_image
+from facespace.formats.numbers import NUMBER
 from facespace.formats.tables import TABLE_SUFFIXES, Table
 from facespace.formats.text import decode_text
 from facespace.formats.variables import read_variables, unreadable_note, vectors_of

@@ -18,6 +18,8 @@ VIDEO_SUFFIXES = frozenset(
 )
 
 _DIGITS = re.compile(r"([0-9]{1,64})")
+_FORBIDDEN = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^[. ]|[. ]$')
+_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 
 
 def suffix_of(name: str) -> str:
@@ -62,3 +64,24 @@ def names_below(paths: Sequence[StrPath], home: StrPath | None = None) -> list[s
 def _parts(path: StrPath) -> list[str]:
     drive, rest = os.path.splitdrive(os.path.abspath(path))  # noqa: PTH100
     return [part for part in (drive.strip(":?") + rest).split(os.path.sep) if part]
+
+
+def safe_name(text: str) -> str:
+    """A label or any other text as a name that every system accepts for a file or folder."""
+    name = _FORBIDDEN.sub("_", text.encode(errors="replace")[-200:].decode(errors="ignore"))
+    return f"_{name}" if _WINDOWS_DEVICE.match(name) else name
+
+
+class UniqueNames:
+    """Hands out paths that differ in more than letter case."""
+
+    def __init__(self) -> None:
+        self._taken: set[str] = set()
+
+    def claim(self, stem: str, suffix: str = "", numbered: str = "{}-{}") -> str:
+        name, number = stem + suffix, 1
+        while name.casefold() in self._taken:
+            number += 1
+            name = numbered.format(stem, number) + suffix
+        self._taken.add(name.casefold())
+        return name

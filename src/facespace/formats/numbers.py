@@ -11,7 +11,7 @@ MISSING = frozenset(
 )
 LARGEST = 1e30
 
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
@@ -22,7 +22,7 @@ def is_missing(cell: str) -> bool:
 def as_number(cell: str) -> float | None:
     """The cell's value, with a comma as a decimal point. None if it is not a plain number."""
     plain = cell.replace("\u2212", "-")
-    value = float(plain.replace(",", ".")) if _NUMBER.fullmatch(plain) else LARGEST
+    value = float(plain.replace(",", ".")) if NUMBER.fullmatch(plain) else LARGEST
     return value if abs(value) < LARGEST else None
 
 

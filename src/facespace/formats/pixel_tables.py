@@ -11,7 +11,8 @@ import numpy as np
 from facespace.arrays import Array
 from facespace.errors import FacespaceError
 from facespace.formats.flat import Folding, unflatten
-from facespace.formats.headers import HEAD_ROWS, NUMBER, find_header, names_an_image
+from facespace.formats.headers import HEAD_ROWS, find_header, names_an_image
+from facespace.formats.numbers import NUMBER
 from facespace.formats.stacks import Stack, value_range_of
 from facespace.formats.tables import open_rows, unique_headings
 

@@ -16,13 +16,13 @@ from facespace.arrays import Floats
 from facespace.errors import FacespaceError
 from facespace.formats.headers import (
     HEAD_ROWS,
-    NUMBER,
     find_header,
     heading_key,
     is_file_heading,
     names_an_image,
 )
 from facespace.formats.names import StrPath, suffix_of
+from facespace.formats.numbers import NUMBER
 from facespace.formats.text import UNREADABLE, open_text
 from facespace.formats.workbooks import check_cells, read_sheets
 from facespace.phrases import listing

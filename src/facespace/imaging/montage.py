@@ -22,6 +22,8 @@ def stretch(values: Array) -> Pixels:
 
 def shrink(image: Pixels, longest: int) -> Pixels:
     """The image in 8 bits, reduced if need be so that neither side exceeds `longest`."""
+    if max(image.shape[:2]) <= longest:
+        return to_uint8(image)
     picture = Image.fromarray(to_uint8(image))
     picture.thumbnail((longest, longest), Image.Resampling.BICUBIC)
     return np.asarray(picture)

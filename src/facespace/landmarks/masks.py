@@ -113,3 +113,12 @@ def feathered(inside: Array, reach: float) -> Floats:
 def ramp(values: Floats, zero: float, one: float) -> Floats:
     """0 up to the value `zero`, 1 from the value `one` on, and linear between. Either is larger."""
     return ((values - zero) / (one - zero)).clip(0, 1)
+
+
+def box_around(weights: Floats) -> tuple[slice, slice]:
+    """The rows and columns that hold all weights above 0, or all of them if there is none."""
+    import cv2
+
+    left, top, width, height = cv2.boundingRect((weights > 0).view(np.uint8))
+    height, width = (height, width) if width else weights.shape
+    return np.s_[top : top + height, left : left + width]

@@ -10,7 +10,7 @@ import numpy as np
 from facespace.arrays import Points, evenly_spaced
 from facespace.errors import FacespaceError
 from facespace.faces.inputs import Faces, as_photos
-from facespace.faces.splits import fold_indices
+from facespace.faces.splits import fold_indices, only_fold
 from facespace.landmarks.finder.learning import FEWEST_EXAMPLES, learn_finder, point_errors
 from facespace.landmarks.finder.model import LandmarkModel
 from facespace.landmarks.review import name_doubtful, one_way_round
@@ -99,12 +99,8 @@ def _require_enough(count: int) -> None:
 def _parts(photos: PhotoSet, split: str, seed: int) -> tuple[PhotoSet, PhotoSet]:
     labels, people = [photo.label for photo in photos], [photo.person for photo in photos]
     folds = fold_indices(split, labels, people if any(people) else None, photos.column, seed)
-    if len(folds) > 1:
-        raise FacespaceError(
-            f"The split {split} has {len(folds)} test parts, and one is needed here. Use first:N, "
-            "last:N, random:N or column:NAME, or leave --split out to cross-validate."
-        )
-    return photos.subset(folds[0][0]), photos.subset(folds[0][1])
+    train, test = only_fold(folds, split)
+    return photos.subset(train), photos.subset(test)
 
 
 def _tested(model: LandmarkModel, test: PhotoSet) -> LandmarkModel:

@@ -153,7 +153,7 @@ def _check(ratings: Ratings, held: Sequence[Ratings], problem: Regression, value
         counts = counted(len(values), "face")
         remedy = "Rate more faces."
         if people < len(values):
-            counts += f" of {people} {'person' if people == 1 else 'people'}"
+            counts += f" of {counted(people, 'person')}"
             remedy = (
                 "Rate more people. If these are not the people, name a column that is with --by."
             )

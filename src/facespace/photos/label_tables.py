@@ -7,8 +7,9 @@ from itertools import chain
 from pathlib import Path
 
 from facespace.errors import FacespaceError
-from facespace.formats.headers import NUMBER, heading_key, is_file_heading
+from facespace.formats.headers import heading_key, is_file_heading
 from facespace.formats.label_lists import LABEL_HEADINGS
+from facespace.formats.numbers import NUMBER
 from facespace.formats.tables import ROW_NAMES, find_column
 from facespace.photos.labels import (
     NUMBERED_PARTS,

@@ -63,7 +63,7 @@ class NoFaceError(FacespaceError):
 
 def unreduced(points: Points, scale: float) -> Points:
     """Points of an image decoded at `scale`, in the frame of the full-size photo."""
-    return (np.asarray(points, np.float64) + 0.5) / scale - 0.5
+    return scaled_points(np.asarray(points, np.float64), 1 / scale)
 
 
 def main_mesh(photo: Photo, pixels: Pixels) -> Points | None:

@@ -108,7 +108,7 @@ def list_photos(
     choices = [split_choice(path) for entry in data for path in _as_list(entry)]
     if not choices:
         raise FacespaceError("No data was given. Name a folder, images, an archive or an array.")
-    tables = _table_choices(labels)
+    tables = table_choices(labels)
     parts = []
     for group, landmark_path in _groups(choices, _landmark_paths(landmarks, len(choices))):
         path, choice = group[0]
@@ -136,7 +136,8 @@ def list_photos(
     return photos if by is None else with_people(photos, by)
 
 
-def _table_choices(labels: LabelPaths) -> list[tuple[Path | None, str | None]]:
+def table_choices(labels: LabelPaths) -> list[tuple[Path | None, str | None]]:
+    """Each of TABLE, TABLE:COLUMN and :COLUMN as its table and its column."""
     texts = [] if labels is None else list(map(path_text, _as_list(labels)))
     if len(texts) > 1 and not any("." in text or ":" in text for text in texts):
         raise FacespaceError(

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from facespace.errors import FacespaceError
-from facespace.formats.headers import NUMBER, heading_key, is_file_heading, names_an_image
+from facespace.formats.headers import heading_key, is_file_heading, names_an_image
 from facespace.formats.label_lists import as_label_list, read_vectors
+from facespace.formats.numbers import NUMBER
 from facespace.formats.tables import Table, read_tables
 from facespace.formats.text import check_readable
 from facespace.formats.variables import ARRAY_SUFFIXES

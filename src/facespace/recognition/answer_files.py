@@ -6,15 +6,15 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from facespace.arrays import Pixels, to_uint8
-from facespace.formats.images import with_color
-from facespace.formats.names import image_stem
+from facespace.formats.images import encode_jpeg, with_color
+from facespace.formats.names import UniqueNames, image_stem, safe_name
 from facespace.formats.outputs import Outputs
 from facespace.formats.tables import encode_csv
 from facespace.imaging.fonts import Font, font_for
 from facespace.parallel import map_threads
 from facespace.photos.photo import Photo
 from facespace.recognition.identification import Identification
-from facespace.recognition.sorting import UniqueNames, copy_of, encode_jpeg, flat_stem, safe_name
+from facespace.recognition.sorting import copy_of, flat_stem
 
 Answered = Sequence[tuple[Photo, Sequence[Identification]]]
 

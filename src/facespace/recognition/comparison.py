@@ -94,7 +94,7 @@ class Comparison:
     def __str__(self) -> str:
         if self.probability is None:
             faces, count = sum(map(len, self.people)), len(self.people)
-            return f"{counted(faces, 'face')} of {count:,} {'person' if count == 1 else 'people'}."
+            return f"{counted(faces, 'face')} of {counted(count, 'person')}."
         sure = max(self.probability, 1 - self.probability)
         verdict = "the same person" if self.same else "different people"
         words = "Very likely" if sure > 0.99 else "Likely" if sure > 0.9 else "Unsure, but perhaps"

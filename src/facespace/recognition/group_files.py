@@ -3,13 +3,14 @@
 from base64 import b64encode
 from html import escape
 
-from facespace.formats.names import printable
+from facespace.formats.images import encode_jpeg
+from facespace.formats.names import UniqueNames, printable
 from facespace.formats.outputs import Outputs
 from facespace.formats.tables import encode_csv
 from facespace.parallel import map_threads
 from facespace.phrases import counted
 from facespace.recognition.comparison import ComparedFace, Comparison
-from facespace.recognition.sorting import UniqueNames, copy_of, cut_out, encode_jpeg, flat_stem
+from facespace.recognition.sorting import copy_of, cut_out, flat_stem
 
 _HEADER = ("file", "group", "copy", "x", "y", "width", "height")
 _PAGE = """<!doctype html>

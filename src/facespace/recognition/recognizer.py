@@ -211,7 +211,7 @@ class Recognizer:
         people, photos = len(self.people), len(self.gallery.labels)
         network = f", with the network {self.network}" if self.network else ""
         return (
-            f"A recognizer of {people:,} {'person' if people == 1 else 'people'} from "
+            f"A recognizer of {counted(people, 'person')} from "
             f"{counted(photos, 'photo')} ({self.preparation}){network}."
         )
 

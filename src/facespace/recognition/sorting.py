@@ -1,40 +1,11 @@
 """Copy photos into a folder for each person. The originals are only read."""
 
-import io
-import re
-
-from PIL import Image
-
 from facespace.arrays import Pixels, to_uint8
 from facespace.formats.archives import Member
 from facespace.formats.images import encode_png
-from facespace.formats.names import image_stem
+from facespace.formats.names import image_stem, safe_name
 from facespace.photos.photo import Photo
 from facespace.recognition.identification import Box
-
-_FORBIDDEN = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^[. ]|[. ]$')
-_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
-
-
-class UniqueNames:
-    """Hands out paths that differ in more than letter case, and that every system accepts."""
-
-    def __init__(self) -> None:
-        self._taken: set[str] = set()
-
-    def claim(self, stem: str, suffix: str = "") -> str:
-        name, number = stem + suffix, 1
-        while name.casefold() in self._taken:
-            number += 1
-            name = f"{stem}-{number}{suffix}"
-        self._taken.add(name.casefold())
-        return name
-
-
-def safe_name(text: str) -> str:
-    """A label, or a photo's name with its folders, as the name of one file or folder."""
-    name = _FORBIDDEN.sub("_", text.encode(errors="replace")[-200:].decode(errors="ignore"))
-    return f"_{name}" if _WINDOWS_DEVICE.match(name) else name
 
 
 def flat_stem(photo: Photo) -> str:
@@ -56,9 +27,3 @@ def cut_out(pixels: Pixels, box: Box, margin: float, scale: float = 1.0) -> Pixe
     x, y, reach = left + width / 2, top + height / 2, (0.5 + margin) * max(width, height) + 1
     rows, columns = (slice(max(round(at - reach), 0), round(at + reach)) for at in (y, x))
     return pixels[rows, columns]
-
-
-def encode_jpeg(pixels: Pixels, quality: int = 90) -> bytes:
-    file = io.BytesIO()
-    Image.fromarray(to_uint8(pixels)).save(file, "JPEG", quality=quality)
-    return file.getvalue()

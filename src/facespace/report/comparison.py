@@ -78,10 +78,10 @@ class Comparison:
     def _learned(self) -> dict[str, FeatureResult]:
         learned = {_pca(share): Pipeline(method="eigen", variance=share) for share in SHARES}
         if count := self.options.components:
-            learned[f"PCA, {_axes(count)}"] = Pipeline(method="eigen", components=count)
+            learned[f"PCA, {counted(count, 'axis')}"] = Pipeline(method="eigen", components=count)
         learned[_SINGULAR] = Pipeline(method="eigen", scaling="singular")
         for count in range(1, min(4, self.codes.max())):
-            learned[f"LDA, {_axes(count)}"] = Pipeline(method="fisher", components=count)
+            learned[f"LDA, {counted(count, 'axis')}"] = Pipeline(method="fisher", components=count)
         learned["LDA, all axes"] = Pipeline(method="fisher")
         rows = self.faces.rows
         if self.split != "loo" and len(rows) < rows.shape[1]:
@@ -215,10 +215,6 @@ def _pca(share: float) -> str:
 
 
 _SINGULAR = f"{_pca(DEFAULT_VARIANCE)}, singular"
-
-
-def _axes(count: int) -> str:
-    return "1 axis" if count == 1 else f"{count} axes"
 
 
 def _split(faces: FaceSet) -> tuple[str, str]:

@@ -48,3 +48,7 @@ APPEARANCE_MODELS = (
     "Cootes, T. F., Edwards, G. J. and Taylor, C. J. (2001). Active appearance models. IEEE "
     "Transactions on Pattern Analysis and Machine Intelligence 23(6), 681-685."
 )
+TRAIT_AXES = (
+    "Oosterhof, N. N. and Todorov, A. (2008). The functional basis of face evaluation. Proceedings "
+    "of the National Academy of Sciences 105(32), 11087-11092."
+)

@@ -11,7 +11,7 @@ from facespace.arrays import Floats, Indices, evenly_spaced
 from facespace.errors import FacespaceError
 from facespace.faces.faceset import FaceSet
 from facespace.faces.inputs import as_faces
-from facespace.faces.splits import DEFAULT_SPLIT, Fold, fold_indices
+from facespace.faces.splits import DEFAULT_SPLIT, Fold, fold_indices, only_fold
 from facespace.landmarks.missing import have_points
 from facespace.linear.pca import DIRECT_SIDE, pca, spectrum
 from facespace.linear.pca.axis_count import components_for
@@ -93,13 +93,7 @@ class Study:
     def parts(self) -> tuple[Indices, Indices]:
         """Where the training and the held-out faces stand in `faces`."""
         if self.options.split:
-            folds = self._folds()
-            if len(folds) > 1:
-                raise FacespaceError(
-                    f"A report needs one held-out part, and {self.split} has {len(folds)}. Use "
-                    "first:N, last:N, random:N or column:NAME; `evaluate` takes the others."
-                )
-            return folds[0]
+            return only_fold(self._folds(), self.split)
         usable = self.labeled_indices
         if len(usable) < 3:
             raise Unsupported("at least three faces, so that one can be held out")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import re
 import threading
 from collections import defaultdict
 from collections.abc import Sequence
@@ -13,7 +12,7 @@ from functools import partial
 from facespace.arrays import Floats, Pixels, Size
 from facespace.errors import FacespaceError
 from facespace.faces.inputs import Faces
-from facespace.formats.names import natural_key
+from facespace.formats.names import UniqueNames, natural_key, safe_name
 from facespace.formats.tables import find_column
 from facespace.landmarks.masks import face_mask
 from facespace.parallel import map_threads
@@ -27,7 +26,6 @@ from facespace.stimuli.results import Drawn, Recipe, Stimuli, Stimulus
 log = logging.getLogger(__name__)
 
 MOST_TEXTURE = 3.0
-_NOT_IN_FILE_NAMES = re.compile(r'[/\\:*?"<>|\x00-\x1f]')
 _LONGEST_NAME = 60
 
 
@@ -172,20 +170,11 @@ def _draw(faces: Sequence[Recipe], shape: Floats, size: Size, texture: float) ->
 
 def _file_names(values: Sequence[str]) -> list[str]:
     """A distinct plain file name for each value, which is the user's text and may hold anything."""
-    stems = {
-        value: _NOT_IN_FILE_NAMES.sub("_", value).lstrip("._ ")[:_LONGEST_NAME] or "group"
-        for value in values
-    }
-    names: dict[str, str] = {}
-    taken = set()
+    stems = {value: safe_name(safe_name(value).lstrip("._ ")[:_LONGEST_NAME]) for value in values}
+    unique, names = UniqueNames(), {}
     # A value that is a plain name already keeps it.
     for value in sorted(values, key=lambda value: stems[value] != value):
-        name, number = stems[value], 1
-        while name.casefold() in taken:
-            number += 1
-            name = f"{stems[value]} ({number})"
-        taken.add(name.casefold())
-        names[value] = f"{name}.png"
-        if name != value:
+        names[value] = unique.claim(stems[value] or "group", ".png", "{} ({})")
+        if names[value] != f"{value}.png":
             log.warning("The average of %r is named %s.", value, names[value])
     return [names[value] for value in values]

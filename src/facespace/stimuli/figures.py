@@ -20,6 +20,7 @@ from facespace.formats.images import MOST_PIXELS, encode_png
 from facespace.formats.names import StrPath, image_stem, suffix_of
 from facespace.formats.outputs import write_output
 from facespace.imaging.fonts import Font, font_for
+from facespace.imaging.resample import scaled_size
 from facespace.photos.photo import Photo, PhotoSet
 
 WIDTH, DPI, FONT_SIZE = "180mm", 300, 8.0
@@ -235,5 +236,6 @@ def _wrapped(text: str, font: Font, width: int) -> list[str]:
 def _tile(photo: Photo, cell: tuple[int, int]) -> Image.Image:
     picture = Image.fromarray(to_uint8(photo.read_reduced(2 * max(cell))[0]))
     scale = min(cell[0] / picture.width, cell[1] / picture.height)
-    size = max(1, round(picture.width * scale)), max(1, round(picture.height * scale))
-    return picture.resize(size, Image.Resampling.LANCZOS, reducing_gap=2.0)
+    return picture.resize(
+        scaled_size(picture.size, scale), Image.Resampling.LANCZOS, reducing_gap=2.0
+    )

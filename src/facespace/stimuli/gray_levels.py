@@ -11,6 +11,7 @@ import numpy as np
 
 from facespace.arrays import Array, Floats, Pixels, Size, read_only, to_uint8
 from facespace.formats.images import with_color
+from facespace.landmarks.masks import box_around
 
 LEVELS = 256
 _EDGES = np.arange(LEVELS + 1)
@@ -32,8 +33,7 @@ class Area(NamedTuple):
     @classmethod
     def of(cls, inside: Array, weights: Floats) -> "Area":
         """From arrays of a whole picture, of which only the box around the weights is kept."""
-        left, top, width, height = cv2.boundingRect((weights > 0).view(np.uint8))
-        box = np.s_[top : top + height, left : left + width]
+        box = box_around(weights)
         return cls(box, inside[box], weights[box])
 
     def within(self, other: "Area") -> tuple[slice, ...]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from facespace.arrays import Array, Floats, Pixels, Size, to_uint8
 from facespace.errors import FacespaceError
-from facespace.landmarks.masks import FEATHER, SHRINK, face_outline, face_size, ramp
+from facespace.landmarks.masks import FEATHER, SHRINK, box_around, face_outline, face_size, ramp
 from facespace.landmarks.regions import Region, RegionNames
 from facespace.landmarks.skin import skin_matte
 from facespace.parallel import map_threads
@@ -101,7 +101,7 @@ class Outline:
 
 
 def _extent(weights: Floats) -> Size:
-    _, _, width, height = cv2.boundingRect((weights > 0).view(np.uint8))
+    height, width = weights[box_around(weights)].shape
     return width, height
 
 

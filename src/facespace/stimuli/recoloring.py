@@ -39,15 +39,6 @@ def tone_of(values: Floats, inner: Floats) -> Floats:
     return np.median(values[::step, ::step][sampled >= 0.9 * sampled.max()], axis=0)
 
 
-def box_around(weights: Floats) -> tuple[slice, slice]:
-    """The rows and columns that hold all weights above 0, or all of them if there is none."""
-    import cv2
-
-    left, top, width, height = cv2.boundingRect((weights > 0).view(np.uint8))
-    height, width = (height, width) if width else weights.shape
-    return np.s_[top : top + height, left : left + width]
-
-
 def toned(weights: Floats, tone: Floats) -> Pixels:
     """An image of one color, or gray level, times a weight for each pixel."""
     import cv2

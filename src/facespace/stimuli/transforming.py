@@ -12,6 +12,7 @@ from facespace.arrays import Floats, Points
 from facespace.errors import FacespaceError
 from facespace.faces.inputs import Faces
 from facespace.formats.images import with_color
+from facespace.landmarks.masks import box_around
 from facespace.landmarks.regions import Region, RegionNames, chosen_region
 from facespace.landmarks.skin import skin_matte
 from facespace.stimuli.alignment import Alignment, aligned
@@ -20,7 +21,6 @@ from facespace.stimuli.blending import inner_mask, per_channel, region_mask
 from facespace.stimuli.inputs import completed, open_stimuli
 from facespace.stimuli.recoloring import (
     ColorMethod,
-    box_around,
     changed,
     color_change,
     tone_of,

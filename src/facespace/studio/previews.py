@@ -1,20 +1,19 @@
 """Small copies of faces, kept so that a preview follows a slider."""
 
-import io
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 import facespace as fs
-from facespace.arrays import Pixels, Size, evenly_spaced, to_uint8
+from facespace.arrays import Pixels, Size, evenly_spaced
 from facespace.errors import FacespaceError
 from facespace.faces.preparation import parse_size
-from facespace.formats.images import encode_png
+from facespace.formats.images import encode_jpeg, encode_png
 from facespace.imaging.montage import shrink
+from facespace.imaging.resample import scaled_size
 from facespace.landmarks.formats.record import Landmarks
 from facespace.parallel import map_threads
 from facespace.photos.photo import Photo
@@ -32,9 +31,7 @@ def encode_picture(pixels: Pixels) -> tuple[bytes, str]:
     """The content and media type of a picture for the page."""
     if pixels.ndim == 3 and pixels.shape[2] != 3:
         return encode_png(pixels), "image/png"
-    buffer = io.BytesIO()
-    Image.fromarray(to_uint8(pixels)).save(buffer, "JPEG", quality=92, subsampling=0)
-    return buffer.getvalue(), "image/jpeg"
+    return encode_jpeg(pixels, 92, subsampling=0), "image/jpeg"
 
 
 def reduced(photo: Photo, side: int) -> Pixels:
@@ -132,9 +129,8 @@ class Sample:
     def all_framed(self, faces: Any, values: Mapping[str, Any], margin: float = 0.35) -> Stimuli:
         size = None
         if values["size"]:
-            width, height = parse_size(values["size"])
-            scale = min(1, SIDE / max(width, height))
-            size = max(1, round(width * scale)), max(1, round(height * scale))
+            full = parse_size(values["size"])
+            size = scaled_size(full, min(1, SIDE / max(full)))
         crop = margin if values["crop"] else None
         return fs.reframe(faces, crop=crop, size=size, gray=values["gray"], mirror=values["mirror"])
 

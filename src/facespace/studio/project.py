@@ -1,7 +1,6 @@
 """The photos that the studio shows: DATA, those that were added, and those that it made."""
 
 import os
-import re
 import threading
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -13,17 +12,16 @@ from typing import Any
 
 from facespace.errors import FacespaceError
 from facespace.formats.names import image_stem, printable
+from facespace.formats.numbers import as_number
 from facespace.formats.outputs import real_path
 from facespace.photos.label_tables import join_tables
 from facespace.photos.locating import named_finder
-from facespace.photos.opening import open_photos
+from facespace.photos.opening import open_photos, table_choices
 from facespace.photos.photo import Photo, PhotoSet, Skipped
 from facespace.photos.sources import split_choice
 from facespace.studio.item import ADDED, Item
 from facespace.studio.journal import Journal
 from facespace.studio.landmark_file import ORIGINALS
-
-_NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
 
 
 def below(folder: Path, name: str) -> Path:
@@ -226,16 +224,11 @@ def _absolute(argument: str) -> str:
     return f"{path.resolve() if path else ''}{f':{name}' if name else ''}"
 
 
-def table_choices(tables: Sequence[str]) -> list[tuple[Path | None, str | None]]:
-    """Each of TABLE, TABLE:COLUMN and :COLUMN as its table and its column."""
-    return [(None, text[1:]) if text[:1] == ":" else split_choice(text) for text in tables]
-
-
 def _shown_row(photo: Photo) -> dict[str, str]:
     """The photo's row, with the mean of each column in which it has several numbers."""
     row = {**({"person": photo.person} if photo.person else {}), **photo.row}
     for heading, cells in photo.repeated.items():
-        numbers = [float(cell.replace(",", ".")) for cell in cells if _NUMBER.fullmatch(cell)]
+        numbers = [number for number in map(as_number, cells) if number is not None]
         if numbers and not row.get(heading):
             row[heading] = f"{fmean(numbers):.4g}"
     return row

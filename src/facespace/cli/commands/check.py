@@ -27,7 +27,7 @@ _SUFFIXES = (".mat", ".npz")
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("files", metavar="FILES", nargs="+", help=".mat or .npz files, or folders")
     options.add_data(parser, align="never", as_option=True)
-    options.add_split(parser, "the students were to fit on the training part")
+    options.add_split(parser, "expect results that are fitted on the training part")
     parser.add_argument("-o", "--output", metavar="CSV", help="also write a row for each file")
     parser.add_argument("--overwrite", action="store_true", help="replace a file of that name")
 

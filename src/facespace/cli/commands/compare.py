@@ -17,7 +17,7 @@ facespace compare album/ --network dlib_face_recognition_resnet_model_v1.dat -o 
 
 
 def configure(parser: ArgumentParser) -> None:
-    recognition_options.add_network(parser, "required")
+    recognition_options.add_network(parser, "this command needs one")
     recognition_options.add_folder(parser, "write a folder for each person, a table and a sheet")
     recognition_options.add_photos(parser)
 

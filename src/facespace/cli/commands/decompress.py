@@ -27,7 +27,9 @@ def configure(parser: ArgumentParser) -> None:
         "files", metavar="FILES", nargs="+", help=".face files, folders or archives"
     )
     options.add_output(parser, "DIR", "the folder for the pictures")
-    parser.add_argument("--skip-bad", action="store_true", help="list bad files and go on")
+    parser.add_argument(
+        "--skip-bad", action="store_true", help="leave out files that cannot be read"
+    )
 
 
 def run(args: Namespace) -> Outcome:

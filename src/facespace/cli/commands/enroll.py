@@ -34,7 +34,7 @@ def configure(parser: ArgumentParser) -> None:
         "can be changed without DATA",
     )
     recognition_options.add_network(
-        parser, "for a new model, or to say where the model's own has moved"
+        parser, "give it when you make the model, and again if its file has moved"
     )
     options.add_data(parser, nargs="*", by=None, color=False)
 
@@ -56,9 +56,7 @@ def _check(args: Namespace) -> None:
         raise FacespaceError("Give either --label or --labels, not both.")
     if args.data:
         return
-    reading = ("label", "labels", "landmarks", "size", "order", "skip_bad", "scheduler")
-    is_about_photos = args.align != "auto" or any(vars(args)[name] for name in reading)
-    if is_about_photos or not (args.false_accept or args.network):
+    if args.label or options.reading_options(args) or not (args.false_accept or args.network):
         raise FacespaceError("There is nothing to enroll. Give the model file, and then photos.")
 
 

@@ -51,7 +51,9 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--scrambled", action="store_true", help=f"add phase-scrambled controls in {SCRAMBLED}/"
     )
-    parser.add_argument("--seed", type=options.seed, help="for the controls (default: 0)")
+    parser.add_argument(
+        "--seed", type=options.seed, help="for the random phases of --scrambled (default: 0)"
+    )
     stimulus_options.add_align(parser, "move every face to the set's mean position")
     stimulus_options.add_frame(parser, margin=0.1)
 

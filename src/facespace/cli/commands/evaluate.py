@@ -35,7 +35,8 @@ def configure(parser: ArgumentParser) -> None:
     add(
         "--method",
         choices=("best", "pixels", "eigen", "fisher", "random"),
-        help="default: best, the recognizer's; eigen if an option is given that best does not take",
+        help="how faces are described. The default is best, the method of enroll; with an option "
+        "such as --components it is eigen",
     )
     add(
         "--features",
@@ -45,8 +46,8 @@ def configure(parser: ArgumentParser) -> None:
     )
     add(
         "--split",
-        help="loo (default; 5 folds on a large set), kfold:K, first:N, last:N, random:N or "
-        "column:NAME",
+        help="which faces are tested: loo (each in turn), kfold:K, first:N, last:N, random:N or "
+        "column:NAME. The default is loo, or kfold:5 on a large set",
     )
     add("--components", metavar="K", type=options.count, help="how many axes to keep")
     add(
@@ -61,7 +62,11 @@ def configure(parser: ArgumentParser) -> None:
         default="unit",
         help="eigenface scores as they are (default), times their singular value, or divided by it",
     )
-    add("--shrinkage", type=float, help="for fisher: 0 (PCA, then LDA) to 1 (default: 0.1)")
+    add(
+        "--shrinkage",
+        type=float,
+        help="for fisher: how strongly to guard against fitting noise, from 0 to 1 (default: 0.1)",
+    )
     add(
         "--pca-components",
         metavar="K",
@@ -79,9 +84,15 @@ def configure(parser: ArgumentParser) -> None:
         metavar="K",
         type=options.count,
         default=1,
-        help="how many vote; more are added while the vote is tied (default: 1)",
+        help="how many of the nearest faces vote; more are added in a tie (default: 1)",
     )
-    add("--repeats", metavar="N", type=options.count, default=1, help="run with N seeds")
+    add(
+        "--repeats",
+        metavar="N",
+        type=options.count,
+        default=1,
+        help="run N times, each time with other random choices",
+    )
     add(
         "--fit-on-all",
         action="store_true",

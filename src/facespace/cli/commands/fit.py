@@ -44,13 +44,19 @@ def configure(parser: ArgumentParser) -> None:
         "--components", type=options.count, metavar="K", help="axes to keep (default: up to 200)"
     )
     amount.add_argument(
-        "--variance", type=options.share, metavar="SHARE", help="keep axes that hold this share"
+        "--variance",
+        type=options.share,
+        metavar="SHARE",
+        help="keep the fewest axes that hold this share of the variance, such as 0.95",
     )
     parser.add_argument(
         "--shape-components", type=options.count, metavar="K", help="axes of shape to keep"
     )
     parser.add_argument(
-        "--shrinkage", type=float, metavar="0..1", help="for Fisherfaces; 0 is PCA, then LDA"
+        "--shrinkage",
+        type=float,
+        metavar="0..1",
+        help="for fisher: how strongly to guard against fitting noise; 0 is the classic form",
     )
     parser.add_argument(
         "--mask",

@@ -26,7 +26,11 @@ _HEADER = ("File", "Answer", "Distance", "Nearest", "Their photo", "Runners-up",
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a file made by enroll")
     parser.add_argument(
-        "--top", metavar="N", type=options.count, default=3, help="candidates to list (default: 3)"
+        "--top",
+        metavar="N",
+        type=options.count,
+        default=3,
+        help="how many of the nearest people to list (default: 3)",
     )
     parser.add_argument(
         "--closed-set",

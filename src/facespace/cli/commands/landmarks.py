@@ -44,13 +44,15 @@ def configure(parser: ArgumentParser) -> None:
     options.add_data(parser, prepare=False, by=None)
     options.add_output(parser, "DIR", "the folder for the landmark files and contact sheets")
     parser.add_argument(
-        "--size", metavar="WIDTHxHEIGHT", help="that of flattened faces in an array"
+        "--size",
+        metavar="WIDTHxHEIGHT",
+        help="the size of one face, if DATA holds each as one long vector",
     )
     parser.add_argument(
         "--format",
         type=lambda text: text.lower().removeprefix(".").replace("xml", "dlib"),
         choices=FORMATS,
-        help="default: that of the given files, else tem for heads and txt for the mesh",
+        help="the format to write (default: that of the given files; for found points, tem or txt)",
     )
 
 

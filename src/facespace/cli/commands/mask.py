@@ -37,11 +37,14 @@ def configure(parser: ArgumentParser) -> None:
         help="bring every face to the set's mean luminance",
     )
     light.add_argument(
-        "--luminance", type=options.share, metavar="SHARE", help="or to this share of white's"
+        "--luminance",
+        type=options.share,
+        metavar="SHARE",
+        help="bring every face to this luminance, from 0 (black) to 1 (white)",
     )
     for name, default, help in (
-        ("--shrink", SHRINK, "draw the outline in by this share of the face's size"),
-        ("--feather", FEATHER, "fade over this share to either side of it"),
+        ("--shrink", SHRINK, "make the mask smaller by this share of the face's size"),
+        ("--feather", FEATHER, "soften the mask's edge over this share of the face's size"),
     ):
         parser.add_argument(
             name,

@@ -46,9 +46,12 @@ def configure(parser: ArgumentParser) -> None:
         type=_range,
         default=(0.0, 1.0),
         metavar="FROM,TO",
-        help="where the steps run; -50%%,150%% goes beyond both faces (default: 0,100%%)",
+        help="the first and the last step, where 0 is A and 100%% is B; -50%%,150%% goes beyond "
+        "both (default: 0,100%%)",
     )
-    parser.add_argument("--only", choices=("shape", "color"), help="the other stays that of A")
+    parser.add_argument(
+        "--only", choices=("shape", "color"), help="morph only the shape, or only the color"
+    )
     stimulus_options.add_region(parser, "morph")
     parser.add_argument(
         "--match-skin", action="store_true", help="give the skin in and around a region one tone"

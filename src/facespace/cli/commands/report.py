@@ -34,22 +34,23 @@ def configure(parser: ArgumentParser) -> None:
         action="store_true",
         help="also write report.ipynb, with the methods as code; the PDF then ends with that code",
     )
-    parser.add_argument("--title", default=TITLE, help="heads the report")
+    parser.add_argument("--title", default=TITLE, help="the title at the top of the report")
     parser.add_argument("--author", default="", help="such as a name, student number and email")
     parser.add_argument(
         "--only",
         metavar="SECTION,...",
-        help=f"any of {', '.join(SECTIONS)}; or parts of them: {', '.join(PARTS)}",
+        help=f"write only these sections: {', '.join(SECTIONS)}; or these parts of them: "
+        f"{', '.join(PARTS)}",
     )
     options.add_split(
         parser,
-        "every model is then fitted on the training part (default: describe all faces, and hold "
+        "fit every model on the training part (default: describe all faces, and hold "
         "out the last fifth of each label to measure errors)",
     )
     parser.add_argument(
         "--group-split",
         metavar="SPLIT",
-        help="a split for the section groups alone; --split then takes no notice of the two groups",
+        help="a separate split for the section groups; --split then counts through the whole set",
     )
     parser.add_argument(
         "--components",
@@ -65,7 +66,7 @@ def configure(parser: ArgumentParser) -> None:
         metavar="DATA",
         help="another labeled set, on which the section features compares the methods again",
     )
-    add_network(parser, "it gets a row in that comparison")
+    add_network(parser, "the section features then compares it with the other methods")
     for name, help in (
         ("--trait", "a column for the section traits (default: those that hold numbers)"),
         ("--control", "a column that the traits' axes leave unchanged"),

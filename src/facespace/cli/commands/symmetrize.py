@@ -18,7 +18,11 @@ facespace symmetrize photos/ --only shape --in-place -o symmetric
 def configure(parser: ArgumentParser) -> None:
     options.add_data(parser, prepare=False, by=None)
     options.add_output(parser, "DIR", "the folder for the symmetric faces")
-    parser.add_argument("--only", choices=("shape", "color"), help="leave the other as it is")
+    parser.add_argument(
+        "--only",
+        choices=("shape", "color"),
+        help="make only the shape, or only the color, symmetric",
+    )
     parser.add_argument(
         "--in-place",
         action="store_true",

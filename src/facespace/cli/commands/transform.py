@@ -27,8 +27,13 @@ def configure(parser: ArgumentParser) -> None:
     options.add_data(parser, prepare=False, by="the column of which --from and --to are two values")
     options.add_output(parser, "DIR", "the folder for the transformed faces")
     group = parser.add_argument_group("direction")
-    group.add_argument("--from", dest="start", metavar="FACE", help="an image, or a set to average")
-    group.add_argument("--to", dest="end", metavar="FACE", help="the same, for the other end")
+    group.add_argument(
+        "--from",
+        dest="start",
+        metavar="FACE",
+        help="where the direction starts: an image, or a set to average",
+    )
+    group.add_argument("--to", dest="end", metavar="FACE", help="where the direction ends")
     group.add_argument("--model", help="an appearance model, in place of --from and --to")
     group.add_argument(
         "--axis", action="append", help="an axis of the model, such as shape_3 or appearance_1"

@@ -11,12 +11,12 @@ import numpy as np
 from facespace.arrays import Floats, Points
 from facespace.formats.headers import (
     HEAD_ROWS,
-    NUMBER,
     find_header,
     is_file_heading,
     names_an_image,
 )
 from facespace.formats.names import natural_key, suffix_of
+from facespace.formats.numbers import NUMBER
 from facespace.formats.tables import split_rows
 from facespace.formats.text import check_readable, open_text
 from facespace.landmarks.formats.record import (

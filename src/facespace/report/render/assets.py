@@ -1,12 +1,11 @@
 """Pictures encoded for a page."""
 
 import base64
-import io
 from dataclasses import dataclass
 
-from PIL import Image
-
-from facespace.arrays import Pixels, to_uint8
+from facespace.arrays import Pixels
+from facespace.formats.images import encode_jpeg, encode_png
+from facespace.imaging.montage import shrink
 
 JPEG_QUALITY = 85
 # Up to this many pixels a side, each pixel is drawn as a square, and gray is stored without loss.
@@ -34,11 +33,8 @@ class Asset:
 
 def encode_picture(pixels: Pixels, longest: int, *, exact: bool = False) -> Asset:
     """A picture of at most `longest` pixels a side; `exact` keeps every pixel as it is."""
-    picture, file = Image.fromarray(to_uint8(pixels)), io.BytesIO()
-    if not exact:
-        picture.thumbnail((longest, longest), Image.Resampling.BICUBIC)
+    shown = pixels if exact else shrink(pixels, longest)
+    height, width = shown.shape[:2]
     if exact or (max(pixels.shape[:2]) <= COARSE and pixels.size <= COARSE**2):
-        picture.save(file, "PNG", compress_level=3)
-        return Asset(file.getvalue(), "png", *picture.size)
-    picture.save(file, "JPEG", quality=JPEG_QUALITY, optimize=True)
-    return Asset(file.getvalue(), "jpg", *picture.size)
+        return Asset(encode_png(shown), "png", width, height)
+    return Asset(encode_jpeg(shown, JPEG_QUALITY, optimize=True), "jpg", width, height)

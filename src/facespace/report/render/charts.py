@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from facespace.arrays import Array, Floats
+from facespace.arrays import Array, Floats, to_uint8
+from facespace.imaging.color import LUMINANCE_WEIGHTS, to_srgb
 from facespace.report.document import Bars, Chart, Histogram, Lines, Scatter, Series, Values
 from facespace.report.render import render
 from facespace.report.render.assets import Asset, encode_picture
@@ -80,9 +81,9 @@ def series_color(number: int) -> str:
         return PALETTE[number]
     hue = np.array(colorsys.hsv_to_rgb(number * 0.381966 % 1, 0.98 - 0.09 * (number % 3), 1))
     # A relative luminance of 0.2 has a contrast of over 3 to 1 with both backgrounds.
-    light = hue * 0.2 / (hue @ (0.2126, 0.7152, 0.0722))
+    light = hue * 0.2 / (hue @ LUMINANCE_WEIGHTS)
     light = 0.2 + (light - 0.2) * min(1, 0.8 / (light.max() - 0.2))
-    return "#" + bytes(round(255 * (1.055 * part ** (1 / 2.4) - 0.055)) for part in light).hex()
+    return "#" + to_uint8(to_srgb(light)).tobytes().hex()
 
 
 def is_tall(chart: Chart) -> bool:

@@ -53,7 +53,7 @@ def blocks(study: Study) -> list[Block]:
     model, held_out = _model_and_faces(study)
     faces = held_out[evenly_spaced(len(held_out), min(MOST_FACES, MOST_VALUES // values))]
     codec = Codec(model)
-    by_size = [[codec.decode(data) for _, data in codec.encode_each(faces, n)] for n in SIZES]
+    by_size = [[each.decoded for each in codec.compress_each(faces, n)] for n in SIZES]
     decoded: dict[str, Pictures] = {OURS: list(zip(*by_size, strict=True))}
     for format in standard_codecs.FORMATS:
         decoded[format] = [

@@ -137,9 +137,7 @@ def _fisher_face(grouping: Grouping, direction: Direction, values: int) -> list[
     blind = truth == (taught.mean() > 0.5)
     verdict = "" if right.sum() > blind.sum() else ", so raw pixels do no better here"
     people = len(set(test.people or test.names))
-    whose = f", which show {people} other {'person' if people == 1 else 'people'}" * (
-        people < len(test)
-    )
+    whose = f", which show {counted(people, 'other person')}" * (people < len(test))
     means = group_means(train.rows, taught)
     rows = {low: means[0], high: means[1], "Fisher face": stretch(direction.weights)}
     is_sample = study.faces.photos.origin == SAMPLE_ORIGIN

@@ -16,6 +16,7 @@ from facespace.models.axes import SIGNIFICANCE, Trait, warn_of_chance
 from facespace.models.traits import FEWEST_PEOPLE, LONGEST_STEP, TraitFit, fit_traits, trait_ratings
 from facespace.photos.ratings import Ratings, rating_names, read_ratings
 from facespace.phrases import counted, listing
+from facespace.report import papers
 from facespace.report.document import (
     Axis,
     Block,
@@ -41,10 +42,6 @@ MOST_TRAITS = 6
 AMOUNTS = (-3, -2, -1, 0, 1, 2, 3)
 # Each of two values lies about one standard deviation from the mean.
 AMOUNTS_BETWEEN_TWO = (-1.5, -1, -0.5, 0, 0.5, 1, 1.5)
-PAPER = (
-    "Oosterhof, N. N. and Todorov, A. (2008). The functional basis of face evaluation. Proceedings "
-    "of the National Academy of Sciences 105(32), 11087-11092."
-)
 _NEEDED = f"a table with ratings or other numbers for at least {FEWEST_PEOPLE} people (--labels)"
 _FITS: WeakKeyDictionary[Study, list[TraitFit]] = WeakKeyDictionary()
 
@@ -228,5 +225,5 @@ def _method(model: AppearanceModel, seed: int) -> Method:
                 f"{PERMUTATIONS:,} shuffles of the ratings that are predicted as well.",
             ),
         ],
-        [PAPER],
+        [papers.TRAIT_AXES],
     )

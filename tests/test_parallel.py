@@ -56,6 +56,38 @@ def test_a_process_forked_beside_a_busy_thread_gets_its_blas_threads_back():
     assert done.stdout == "True True\n", done.stderr
 
 
+LEAVING_OUT_OF_ORDER = """
+import threading, numpy, threadpoolctl
+from facespace.parallel import map_threads, serial_blas
+
+def threads():
+    return {each["num_threads"] for each in threadpoolctl.threadpool_info()}
+
+def enter_second_and_leave_last():
+    with serial_blas:
+        turns.wait()
+        turns.wait()
+
+before, turns = threads(), threading.Barrier(2)
+other = threading.Thread(target=enter_second_and_leave_last)
+with serial_blas:
+    other.start()
+    turns.wait()
+turns.wait()
+other.join()
+after_two = threads()
+list(map_threads(lambda side: numpy.linalg.eigh(numpy.eye(side)), range(1, 200)))
+print(before == after_two == threads())
+"""
+
+
+def test_blas_gets_its_threads_back_whichever_thread_leaves_last():
+    command = [sys.executable, "-c", LEAVING_OUT_OF_ORDER]
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "2"}
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60, env=environment)
+    assert done.stdout == "True\n", done.stderr
+
+
 IN_PROCESSES = """
 import os, sys, threading
 from facespace import parallel

@@ -149,13 +149,15 @@ THREADED_SIDE = 600
 class _SerialBlas:
     """Holds BLAS to one thread, and gives the number that it had.
 
-    The setting belongs to the process, so the first to enter makes it and the last restores it.
+    The thread that makes the setting also restores it, because threadpoolctl ignores any other.
+    Threads that enter meanwhile only share it.
     """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._restore = ExitStack()
         self._users: list[int] = []
+        self._owner: int | None = None
         self._threads = 1
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(
@@ -166,8 +168,8 @@ class _SerialBlas:
 
     def __enter__(self) -> int:
         with self._lock:
-            if not self._users:
-                blas = _blas()
+            if self._owner is None:
+                blas, self._owner = _blas(), threading.get_ident()
                 self._threads = max((each.num_threads for each in blas.lib_controllers), default=1)
                 self._restore.enter_context(blas.limit(limits=1))
             self._users.append(threading.get_ident())
@@ -176,14 +178,17 @@ class _SerialBlas:
     def __exit__(self, *_: object) -> None:
         with self._lock:
             self._users.remove(threading.get_ident())
-            if not self._users:
-                self._restore.close()
+            self._restore_if_owner_left()
 
     def _forget_other_threads(self) -> None:
         """They do not exist in a forked process, so they would never leave."""
         self._users = [user for user in self._users if user == threading.get_ident()]
         self._lock.release()
-        if not self._users:
+        self._restore_if_owner_left()
+
+    def _restore_if_owner_left(self) -> None:
+        if self._owner not in self._users:
+            self._owner = None
             self._restore.close()
 
 

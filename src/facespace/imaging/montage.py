@@ -51,17 +51,19 @@ def montage(
     rows = math.ceil(len(tiles) / columns)
     across, down = width + gap, height + gap + (CAPTION_HEIGHT if captions else 0)
     sheet = Image.new(mode, (columns * across - gap, rows * down - gap), "white")
+    font = ImageFont.load_default(CAPTION_HEIGHT - 5)
     for index, tile in enumerate(tiles):
         row, column = divmod(index, columns)
         left, top = column * across, row * down
         sheet.paste(tile, (left + (width - tile.width) // 2, top + (height - tile.height) // 2))
         if captions:
-            sheet.paste(_caption(captions[index], width), (left, top + height))
+            sheet.paste(_caption(captions[index], width, font), (left, top + height))
     return np.array(sheet)
 
 
-def _caption(text: str, width: int) -> Image.Image:
-    font = ImageFont.load_default(CAPTION_HEIGHT - 5)
+def _caption(
+    text: str, width: int, font: ImageFont.FreeTypeFont | ImageFont.ImageFont
+) -> Image.Image:
     ink = Image.new("L", (width, CAPTION_HEIGHT))
     line = " ".join(text.split())
     ImageDraw.Draw(ink).text((max(0, (width - font.getlength(line)) / 2), 1), line, 255, font)

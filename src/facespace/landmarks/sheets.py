@@ -1,6 +1,8 @@
 """Sheets of pictures on which a misplaced landmark shows."""
 
 from collections.abc import Sequence
+from concurrent.futures import Future
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +14,7 @@ from facespace.imaging.drawing import as_rgb, circle_points, draw_lines, draw_po
 from facespace.imaging.montage import montage
 from facespace.imaging.resample import scaled_points, warp_affine
 from facespace.landmarks.formats.record import Landmarks
+from facespace.parallel import lasting_pool
 
 SMALL_SIDE, LARGE_SIDE = 220, 640
 _ROOM = 1.2
@@ -49,6 +52,7 @@ class Sheets:
         self._pictures: list[Pixels] = []
         self._captions: list[str] = []
         self._pages: list[Path] = []
+        self._drawing: Future[bytes] | None = None
         outputs.retire(f"_sheets/{title}-*.png")
 
     def add(self, picture: Pixels, name: str, remark: str = "") -> None:
@@ -57,13 +61,21 @@ class Sheets:
         name = name if len(name) <= _LETTERS else f"...{name[-_LETTERS:]}"
         self._captions.append(f"{name}: {remark}" if remark else name)
         if len(self._captions) == self._columns * self._rows:
-            self.finish()
+            self._turn_page()
 
     def finish(self) -> list[Path]:
         """Write what is waiting, and return every sheet so far."""
-        if self._captions:
-            sheet = montage(self._pictures, columns=self._columns, captions=self._captions)
-            name = f"_sheets/{self._title}-{len(self._pages) + 1}.png"
-            self._pages.append(self._outputs.write(name, encode_png(sheet)))
-            self._pictures, self._captions = [], []
+        while self._captions or self._drawing:
+            self._turn_page()
         return self._pages
+
+    def _turn_page(self) -> None:
+        """Write the sheet before. The new one is drawn while the caller fills the next."""
+        if self._drawing:
+            name = f"_sheets/{self._title}-{len(self._pages) + 1}.png"
+            self._pages.append(self._outputs.write(name, self._drawing.result()))
+        sheet = partial(montage, self._pictures, columns=self._columns, captions=self._captions)
+        self._drawing = (
+            lasting_pool(1).submit(lambda: encode_png(sheet())) if self._captions else None
+        )
+        self._pictures, self._captions = [], []

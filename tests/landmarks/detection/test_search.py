@@ -112,5 +112,6 @@ def test_like_crops_start_from_their_usual_view_and_others_are_still_searched():
     assert eye_error(find_face(FACE, usual), EYES) < 0.03
     assert eye_error(find_face(np.roll(FACE, 8, axis=0), usual), EYES + np.array([0, 8])) < 0.05
     assert eye_error(find_face(FACE[::-1, ::-1].copy(), usual), (91, 111) - EYES) < 0.08
+    assert eye_error(find_face(FACE // 24, usual), EYES) < 0.05
     assert find_face(noise(0, FACE.shape), usual) is None
     assert usual_view(500, lambda index: snapshot(FACE)) is None

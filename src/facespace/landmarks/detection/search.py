@@ -80,8 +80,11 @@ def find_faces(pixels: Pixels, *, small: bool = True, usual: UsualView | None = 
     if min(pixels.shape[:2]) < _SMALLEST_PHOTO:
         return []
     photo = Pyramid(pixels)
-    if usual and usual.shape == pixels.shape[:2] and (face := _in_view(photo, usual.view)):
-        return [face]
+    if usual and usual.shape == pixels.shape[:2]:
+        # A crop that fails is usually just dark, and a full search would mark it less well.
+        face = _in_view(photo, usual.view) or _in_view(Pyramid(_brightened(pixels)), usual.view)
+        if face:
+            return [face]
     faces = _look(photo, [photo.whole(1.25)], [])
     for level, side in enumerate(_tile_sides(photo)):
         is_portrait = all(face.box[3] > _PORTRAIT_SHARE * photo.whole().side for face in faces)

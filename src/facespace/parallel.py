@@ -127,6 +127,17 @@ def _ahead(
         pool.shutdown(cancel_futures=True)
 
 
+def once(work: Callable[[], R]) -> Callable[[], R]:
+    """`work`, done on the first call. A thread that calls meanwhile waits for that result."""
+    lock, cached = threading.Lock(), cache(work)
+
+    def result() -> R:
+        with lock:
+            return cached()
+
+    return result
+
+
 def lasting_pool(threads: int) -> "Executor":
     """Threads that outlive a call, for work so short that starting them would slow it."""
     return _pool(threads, os.getpid())

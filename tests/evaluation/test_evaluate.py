@@ -11,6 +11,7 @@ from sklearn.pipeline import make_pipeline
 import facespace as fs
 from facespace.evaluation import limits
 from facespace.evaluation.features import vectors_of
+from facespace.linear.rows import RowsWithProducts
 
 
 @cache
@@ -242,3 +243,24 @@ def test_refusals_name_the_cause(labels, options, message):
 def test_an_array_is_refused_with_the_way_to_label_it():
     with pytest.raises(fs.FacespaceError, match="from_arrays"):
         fs.evaluate(small().images)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"method": "pixels", "neighbors": 3},
+        {"method": "eigen", "scaling": "whiten", "components": 12},
+        {"method": "eigen", "classifier": "mean"},
+        {"method": "eigen", "fit_on_all": True},
+        {"method": "fisher"},
+        {"method": "fisher", "shrinkage": 0, "components": 3},
+        {"method": "fisher", "pca_components": 15},
+    ],
+)
+def test_folds_that_share_one_gram_matrix_guess_as_separate_fits_do(options, monkeypatch):
+    faces = sample()[:150].resized((23, 28))[np.r_[149:20:-1]]
+    assert isinstance(faces.sharing_products().rows, RowsWithProducts)
+    shared = fs.evaluate(faces, split="kfold:3", **options)
+    monkeypatch.setattr(fs.FaceSet, "sharing_products", lambda faces: faces)
+    apart = fs.evaluate(faces, split="kfold:3", **options)
+    assert shared.predictions == apart.predictions

@@ -170,7 +170,7 @@ def test_skipped_files_are_listed(cli, photos, tmp_path):
         (["--only", "map", "--group-split", "last:1"], "is for the section groups"),
         (["--face", "nobody"], "a number from 1 to 15"),
         (["--face", "1.png"], "fits s1/1.png, s2/1.png"),
-        (["--split", "loo"], "one held-out part"),
+        (["--split", "loo"], "15 test parts, and one is needed"),
         (["--split", "first:5"], "empty"),
     ],
 )

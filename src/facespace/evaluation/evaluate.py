@@ -132,6 +132,8 @@ def evaluate(
     if repeats > 1 and not (pipeline.is_random or split.lower().startswith(("random", "kfold"))):
         log.warning("Nothing here is random, so it runs once. --split random:N can be repeated.")
         repeats = 1
+    if repeats > 1 or len(labeled.fold_indices(split)) > 1:
+        labeled = labeled.sharing_products()
     if unlabeled is not None:
         extra = as_faces(unlabeled, like=every.preparation)
         every = with_unlabeled(every, extra, landmarks=features != "pixels")

@@ -2,18 +2,26 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from facespace.arrays import Array, Floats, Indices
 from facespace.evaluation.pipeline import Pipeline
-from facespace.linear.fisher import fit_discriminant
+from facespace.linear.fisher import checked_shrinkage, fisher_weights, fit_discriminant
 from facespace.linear.leave_one_out.eigenfaces import Truncation
-from facespace.linear.pca import pca
+from facespace.linear.pca import pca, principal_weights
+from facespace.linear.products import centered_gram, scores_by_products
 from facespace.linear.random_projection import gaussian_axes
-from facespace.linear.rows import ArrayRows, Rows
+from facespace.linear.rows import ArrayRows, Rows, RowsWithProducts
 from facespace.linear.subspace import Subspace
 from facespace.memory import allocate
+
+
+class _Principal(NamedTuple):
+    scores: Array
+    variances: Floats
+    total_variance: float
 
 
 class Projections:
@@ -33,6 +41,10 @@ class Projections:
         self._random = random
         self._rows, self._codes, self._train = rows, codes, train
         self._truncations = [pipeline.truncation for pipeline in pipelines if pipeline.truncation]
+        # Shared products give the scores without the axes, but with other signs, which a neural
+        # net would notice.
+        signless = all(pipeline.classifier != "mlp" for pipeline in pipelines)
+        self._shared = rows if signless and isinstance(rows, RowsWithProducts) else None
         self._discriminants: dict[tuple[Truncation | None, float | None], Array] = {}
 
     def scores(self, pipeline: Pipeline) -> Rows:
@@ -51,14 +63,7 @@ class Projections:
             return ArrayRows(self._principal_scores(pipeline.truncation))
         key = pipeline.truncation, pipeline.shrinkage
         if key not in self._discriminants:
-            rows = (
-                ArrayRows(self._principal_scores(pipeline.truncation))
-                if pipeline.truncation
-                else self._rows
-            )
-            train = self._train
-            fitted = fit_discriminant(rows.take(train), self._codes[train], pipeline.shrinkage)
-            self._discriminants[key] = _project(rows, fitted)
+            self._discriminants[key] = self._discriminant_scores(*key)
         return ArrayRows(self._discriminants[key][:, : pipeline.components])
 
     def _random_scores(self, count: int, seed: int) -> Array:
@@ -68,18 +73,29 @@ class Projections:
             self._random[seed] = random_scores(self._rows, spared, seed)
         return self._random[seed][:, :count]
 
-    @cached_property
-    def _principal(self) -> Subspace:
-        train, truncations = self._rows.take(self._train), self._truncations
-        if not any(truncation.components for truncation in truncations):
-            return pca(train, variance=max(truncation.variance for truncation in truncations))
-        return pca(
-            train, most=max(truncation.components or len(train) for truncation in truncations)
-        )
+    def _discriminant_scores(self, truncation: Truncation | None, shrinkage: float | None) -> Array:
+        rows = ArrayRows(self._principal_scores(truncation)) if truncation else self._rows
+        train, codes = rows.take(self._train), self._codes[self._train]
+        if truncation or self._shared is None:
+            return _project(rows, fit_discriminant(train, codes, shrinkage))
+        amount = checked_shrinkage(shrinkage)
+        weights = fisher_weights(centered_gram(train), codes, amount, rows.shape[1])
+        return scores_by_products(self._shared, self._train, weights).astype(rows.precision)
 
     @cached_property
-    def _all_principal_scores(self) -> Array:
-        return _project(self._rows, self._principal)
+    def _principal(self) -> _Principal:
+        train, truncations = self._rows.take(self._train), self._truncations
+        variance, most = None, None
+        if any(truncation.components for truncation in truncations):
+            most = max(truncation.components or len(train) for truncation in truncations)
+        else:
+            variance = max(truncation.variance for truncation in truncations)
+        if self._shared is None:
+            space = pca(train, variance=variance, most=most)
+            return _Principal(_project(self._rows, space), space.variances, space.total_variance)
+        variances, weights, total = principal_weights(train, variance=variance, most=most)
+        scores = scores_by_products(self._shared, self._train, weights)
+        return _Principal(scores.astype(train.precision), variances, total)
 
     def _variances(self, truncation: Truncation) -> Floats:
         variances = self._principal.variances
@@ -87,7 +103,7 @@ class Projections:
 
     def _principal_scores(self, truncation: Truncation) -> Array:
         variances = self._variances(truncation)
-        scores = self._all_principal_scores[:, : len(variances)]
+        scores = self._principal.scores[:, : len(variances)]
         if not truncation.power:
             return scores
         return scores * ((variances / variances[0]) ** (truncation.power / 2)).astype(scores.dtype)

@@ -28,6 +28,7 @@ from facespace.formats.stacks import (
 )
 from facespace.landmarks.formats.record import Landmarks
 from facespace.landmarks.scheme import Scheme
+from facespace.linear.products import sharing_products
 from facespace.linear.rows import ArrayRows, Rows
 from facespace.photos.label_tables import relabel, with_people
 from facespace.photos.labels import label_text
@@ -270,6 +271,13 @@ class FaceSet:
     def found_by(self, finder: Finder) -> FaceSet:
         """The same faces, with this finder for the landmarks if they have none."""
         return FaceSet(self._store.found_by(finder), self._indices, self.photos)
+
+    def sharing_products(self) -> FaceSet:
+        """The same faces, for many fits on their subsets, which then share one Gram matrix."""
+        if len(self) < len(self._store.rows) / 2:
+            return self
+        store = self._store.sharing_found(rows=sharing_products(self._store.rows))
+        return FaceSet(store, self._indices, self.photos)
 
     def labeled(self) -> FaceSet:
         """Without the faces that have a blank label; a set with no labels at all stays whole."""

@@ -74,8 +74,12 @@ class Store:
         )
 
     def found_by(self, finder: Finder) -> "Store":
-        """The same faces with another finder. What is found is shared."""
-        other = replace(self, _chosen=finder)
+        """The same faces with another finder."""
+        return self.sharing_found(_chosen=finder)
+
+    def sharing_found(self, **changes: Any) -> "Store":
+        """A changed copy. The landmarks that either one finds are shared."""
+        other = replace(self, **changes)
         other._found = self._found
         return other
 

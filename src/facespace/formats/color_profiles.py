@@ -104,4 +104,4 @@ def _from_adobe_rgb(image: Image.Image) -> Image.Image:
     to_linear = np.rint(_LINEAR_STEPS * np.linspace(0, 1, 256) ** _ADOBE_GAMMA).astype(np.uint16)
     encoded = to_uint8(to_srgb(np.linspace(0, 1, _LINEAR_STEPS + 1)))
     mixed = cv2.transform(to_linear[np.asarray(image)], _FROM_ADOBE)
-    return Image.fromarray(encoded[mixed])
+    return Image.fromarray(encoded[np.asarray(mixed, np.uint16)])

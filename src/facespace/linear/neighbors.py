@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from facespace.arrays import Array, Floats, Indices
-from facespace.linear.products import centered_gram
+from facespace.linear.products import MOST_SHARING, centered_gram, known_distances
 from facespace.linear.rows import Rows, as_rows
 from facespace.progress import track
 
@@ -56,6 +56,17 @@ def squared_distances(a: Array, b: Array) -> Floats:
     return NeighborIndex(b).squared_distances(a)
 
 
+def distances_within(rows: Rows) -> Floats:
+    """The squared distances (n, n) between all the rows, from their Gram matrix."""
+    squares = centered_gram(rows)
+    norms = squares.diagonal().copy()
+    squares *= -2
+    squares += norms
+    squares += norms[:, None]
+    # Those of 8-bit pixels are whole numbers, and rounding must not decide their ties.
+    return np.rint(squares, out=squares) if rows.dtype == np.uint8 else squares
+
+
 def smallest(values: Floats, count: int) -> Indices:
     """The columns of the `count` smallest values of each row, in order; the first of equals."""
     if count == 1:
@@ -76,6 +87,9 @@ def nearest(queries: Rows | Array, gallery: Rows | Array, count: int = 1) -> tup
     """
     queries, gallery = as_rows(queries), as_rows(gallery)
     count = min(count, len(gallery))
+    if (squares := known_distances(queries, gallery)) is not None:
+        indices = smallest(squares, count)
+        return indices, np.sqrt(np.take_along_axis(squares, indices, axis=1))
     best = np.zeros((len(queries), count), np.intp)
     distances = np.full(best.shape, np.inf)
     step = max(1, min(TILE_ROWS, TILE_VALUES // gallery.shape[1]))
@@ -142,11 +156,9 @@ def match(
 def match_others(data: Rows | Array, codes: Indices, neighbors: Sequence[int]) -> Indices:
     """`match` for each row, with all the other rows as its gallery."""
     rows = as_rows(data)
-    if rows.dtype == np.uint8 and len(rows) <= TILE_ROWS:
+    if rows.dtype == np.uint8 and len(rows) <= MOST_SHARING:
         # The Gram matrix of 8-bit pixels is exact at several times the speed.
-        gram = centered_gram(rows)
-        norms = gram.diagonal()
-        return match_by_distances(np.rint(norms[:, None] + norms - 2 * gram), codes, neighbors)
+        return match_by_distances(distances_within(rows), codes, neighbors)
 
     def rank(which: Indices, count: int) -> Indices:
         ranked = nearest(rows.take(which), rows, count + 1)[0]

@@ -7,11 +7,15 @@ final centering. Other values are centered first, and by default multiplied in f
 import numpy as np
 from numpy.typing import DTypeLike
 
-from facespace.arrays import Array, Floats
+from facespace.arrays import Array, Floats, Indices
 from facespace.linear import tiles
 from facespace.linear.center import MID_GRAY, Center
 from facespace.linear.eigenpairs import descending_eigen, rank_of
-from facespace.linear.rows import Rows, as_rows
+from facespace.linear.rows import ArrayRows, Rows, RowsWithProducts, as_rows
+from facespace.parallel import once
+
+# The products of so many rows take 128 MB.
+MOST_SHARING = 4000
 
 
 def centered_gram(
@@ -20,7 +24,10 @@ def centered_gram(
     """The float64 inner products (n, n) of the rows less their mean."""
     rows = as_rows(data)
     if rows.dtype == np.uint8:
-        gram = _cross(rows.transposed(), MID_GRAY, np.float32)
+        if isinstance(rows, RowsWithProducts):
+            gram = rows.products().take(rows.places, 0).take(rows.places, 1)
+        else:
+            gram = _cross(rows.transposed(), MID_GRAY, np.float32)
         # Whole numbers come off exactly, so that little is left to cancel.
         _subtract_from_both_sides(gram, np.rint(_centering_terms(gram)))
     else:
@@ -28,6 +35,40 @@ def centered_gram(
         gram = _cross(rows.transposed(), shift[:, None], dtype)
     _subtract_from_both_sides(gram, _centering_terms(gram))
     return gram
+
+
+def sharing_products(rows: Rows) -> Rows:
+    """The same rows, whose subsets all take their Gram matrix from one product, made on first use.
+
+    That is exact for 8-bit pixels, and other rows are returned as they are.
+    """
+    few = len(rows) <= min(MOST_SHARING, rows.shape[1])
+    if not (type(rows) is ArrayRows and rows.dtype == np.uint8 and few):
+        return rows
+    products = once(lambda: _cross(rows.transposed(), MID_GRAY, np.float32))
+    return RowsWithProducts(
+        rows.source, rows.indices, products=products, places=np.arange(len(rows))
+    )
+
+
+def known_distances(a: Rows, b: Rows) -> Floats | None:
+    """The squared distances (len(a), len(b)), if both are subsets of rows that share products."""
+    if not (isinstance(a, RowsWithProducts) and isinstance(b, RowsWithProducts)):
+        return None
+    if a.products is not b.products:
+        return None
+    products = a.products()
+    own, others = products.diagonal()[a.places], products.diagonal()[b.places]
+    return own[:, None] + others - 2 * products.take(a.places, 0).take(b.places, 1)
+
+
+def scores_by_products(rows: RowsWithProducts, train: Indices, weights: Floats) -> Floats:
+    """The scores (n, k) on the axes `weights @ (training rows - their mean)`, without the axes."""
+    products = rows.products()
+    spread_out = np.zeros((len(weights), len(products)))
+    np.add.at(spread_out.T, rows.places[train], (weights - weights.mean(axis=1, keepdims=True)).T)
+    scores = (products @ spread_out.T)[rows.places]
+    return scores - scores[train].mean(axis=0)
 
 
 def centered_scatter(rows: Rows, center: Center, dtype: DTypeLike = np.float64) -> Floats:

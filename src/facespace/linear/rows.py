@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from math import prod
 from operator import iadd
@@ -123,6 +123,18 @@ class ArrayRows(_LocalRows):
 
     def _block(self, span: slice) -> Array:
         return self.source[span if self.indices is None else self.indices[span]]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class RowsWithProducts(ArrayRows):
+    """Rows that stand at `places` in a set whose inner products `products()` gives."""
+
+    products: Callable[[], Array]
+    places: Indices
+
+    def take(self, indices: Indices) -> Rows:
+        picked = indices if self.indices is None else self.indices[indices]
+        return replace(self, indices=picked, places=self.places[indices])
 
 
 @dataclass(frozen=True, eq=False)

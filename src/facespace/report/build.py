@@ -184,7 +184,7 @@ def write_report(
     used = {key: _affordable(each) for key, each in sets.items()}
     faces = used["faces"]
     unlabeled = None if unlabeled is None else as_faces(unlabeled, faces.preparation)
-    study = Study(faces, options, unlabeled, used.get("second_set"))
+    study = Study(faces.sharing_products(), options, unlabeled, used.get("second_set"))
     study.loaded_by = calls.get("faces") if faces is sets["faces"] else None
     study.check_options()
     inputs += unlabeled.photos.files if unlabeled else []

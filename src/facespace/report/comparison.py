@@ -16,9 +16,8 @@ from facespace.faces.faceset import FaceSet
 from facespace.imaging.resample import scaled_size
 from facespace.linear.fisher import label_codes
 from facespace.linear.leave_one_out import Span
-from facespace.linear.neighbors import match_by_distances
-from facespace.linear.products import centered_gram
-from facespace.linear.rows import Rows, as_rows
+from facespace.linear.neighbors import distances_within, match_by_distances
+from facespace.linear.rows import Rows, RowsWithProducts, as_rows
 from facespace.phrases import counted
 from facespace.recognition.network import open_network
 from facespace.report.options import Options
@@ -84,7 +83,8 @@ class Comparison:
             learned[f"LDA, {counted(count, 'axis')}"] = Pipeline(method="fisher", components=count)
         learned["LDA, all axes"] = Pipeline(method="fisher")
         rows = self.faces.rows
-        if self.split != "loo" and len(rows) < rows.shape[1]:
+        shared = isinstance(rows, RowsWithProducts)
+        if self.split != "loo" and len(rows) < rows.shape[1] and not shared:
             # The same distances in fewer numbers, so that no fold goes back to the pixels.
             rows = as_rows(Span.of(rows).scores)
         return {each.name: each for each in self._results(rows, learned, on_all=True)}
@@ -176,11 +176,7 @@ class Comparison:
 
     def _across_folds(self, rows: Rows) -> Floats:
         """The squared distances (n, n) between faces; infinite within a fold."""
-        gram = centered_gram(rows)
-        squares = gram.diagonal()[:, None] + gram.diagonal() - 2 * gram
-        # Those of 8-bit pixels are whole numbers, and rounding must not decide their ties.
-        squares = np.rint(squares) if rows.dtype == np.uint8 else squares
-        return np.where(self.fold_of[:, None] == self.fold_of, np.inf, squares)
+        return np.where(self.fold_of[:, None] == self.fold_of, np.inf, distances_within(rows))
 
     def _right(self, guesses: Guesses) -> Array:
         return guesses.right(self.codes)[self.scored]

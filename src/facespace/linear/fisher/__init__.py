@@ -32,6 +32,7 @@ SOLVABLE_SHRINKAGE = 1e-3
 # REDUCED_RANK axes that is close to that of the leading principal axes.
 EXACT_RANK = 4000
 REDUCED_RANK = 500
+_SAME_MEANS = "Every label has the same mean face, so no axis tells them apart. Check the labels."
 
 
 def checked_shrinkage(shrinkage: float | None) -> float:
@@ -100,25 +101,31 @@ def fit_discriminant(
     with serial_blas_if_small(min(rows.shape)):
         subspace = fit(rows, codes, checked_shrinkage(shrinkage), components)
     if not subspace.components:
-        raise FacespaceError(
-            "Every label has the same mean face, so no axis tells them apart. Check the labels."
-        )
+        raise FacespaceError(_SAME_MEANS)
     return subspace
+
+
+def fisher_weights(gram: Floats, codes: Indices, shrinkage: float, width: int) -> Floats:
+    """All discriminant axes, as weights (k, n) of the centered rows that have this Gram matrix."""
+    if gram.trace() <= 0:
+        raise FacespaceError(ALL_THE_SAME)
+    if shrinkage >= SOLVABLE_SHRINKAGE:
+        weights = discriminant_weights(gram, codes, shrinkage, width)
+    else:
+        values, vectors = gram_eigen(gram)
+        means = averaging_weights(codes) @ vectors * np.sqrt(values)
+        axes = discriminant_axes(values, np.bincount(codes), means, shrinkage, width)
+        weights = (axes / np.sqrt(values)) @ vectors.T
+    if not len(weights):
+        raise FacespaceError(_SAME_MEANS)
+    return weights
 
 
 def _through_gram(rows: Rows, codes: Indices, shrinkage: float, components: int | None) -> Subspace:
     """Only the few discriminants are carried back to pixels, not every principal axis."""
-    center, width = Center.of(rows), rows.shape[1]
+    center = Center.of(rows)
     gram = centered_gram(rows, center)
-    if gram.trace() <= 0:
-        raise FacespaceError(ALL_THE_SAME)
-    if shrinkage >= SOLVABLE_SHRINKAGE:
-        weights = discriminant_weights(gram, codes, shrinkage, width)[:components]
-    else:
-        values, vectors = gram_eigen(gram)
-        means = averaging_weights(codes) @ vectors * np.sqrt(values)
-        axes = discriminant_axes(values, np.bincount(codes), means, shrinkage, width)[:components]
-        weights = (axes / np.sqrt(values)) @ vectors.T
+    weights = fisher_weights(gram, codes, shrinkage, rows.shape[1])[:components]
     basis = combine_rows(weights.astype(rows.precision), rows, center)
     variances = np.square(weights @ gram).sum(axis=1) / (len(rows) - 1)
     total = float(gram.trace()) / (len(rows) - 1)

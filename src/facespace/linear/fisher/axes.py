@@ -97,7 +97,10 @@ def discriminant_weights(gram: Floats, codes: Indices, shrinkage: float, width: 
     mixing = label_offsets(counts, averaging_weights(codes))
     products = mixing @ gram
     added = ridge(shrinkage, float(gram.trace()), float(np.vdot(products, mixing)), counts, width)
-    solved = np.linalg.solve((1 - shrinkage) * gram + added * np.eye(len(gram)), mixing.T).T
+    shrunk = (1 - shrinkage) * gram
+    shrunk.flat[:: len(gram) + 1] += added
+    # It is symmetric, and its transpose is already in the order that LAPACK copies it into.
+    solved = np.linalg.solve(shrunk.T, mixing.T).T
     between, vectors = nonzero_eigen(solved @ products.T)
     scales = within_scales(between, shrinkage, counts) / np.sqrt(between)[:, None]
     return scales * vectors @ solved

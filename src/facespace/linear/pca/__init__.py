@@ -34,8 +34,7 @@ def pca(
     """
     check_request(components, variance)
     rows = _checked(data)
-    limits = (len(rows) - 1, rows.shape[1], components, most)
-    wanted = AxisLimit(int(min(filter(None, limits))), None if variance == 1 else variance)
+    wanted = _wanted(rows, variance, components, most)
     values, axes, total, mean = _iterated(rows, wanted) or DirectSolver(rows).axes(wanted)
     if components is not None and len(values) < min(components, most or components):
         logging.getLogger(__name__).warning(
@@ -48,10 +47,23 @@ def pca(
     return Subspace(mean, basis, values / (len(rows) - 1), total / (len(rows) - 1))
 
 
+def principal_weights(
+    rows: Rows, *, variance: float | None = None, most: int | None = None
+) -> tuple[Floats, Floats, float]:
+    """`pca` of wide rows, short of pixels: variances, axes as weights (k, n), total variance."""
+    values, weights, total = DirectSolver(_checked(rows)).weights(_wanted(rows, variance, most))
+    return values / (len(rows) - 1), weights, total / (len(rows) - 1)
+
+
 def spectrum(data: Rows | Array) -> Floats:
     """All nonzero variances, largest first."""
     rows = _checked(data)
     return DirectSolver(rows).values() / (len(rows) - 1)
+
+
+def _wanted(rows: Rows, variance: float | None, *counts: int | None) -> AxisLimit:
+    limits = (len(rows) - 1, rows.shape[1], *counts)
+    return AxisLimit(int(min(filter(None, limits))), None if variance == 1 else variance)
 
 
 def _checked(data: Rows | Array) -> Rows:

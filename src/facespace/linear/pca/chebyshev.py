@@ -18,12 +18,13 @@ from facespace.linear.eigenpairs import (
 from facespace.linear.pca.axis_count import AxisLimit
 
 # A full decomposition is as quick below this size, or for a block of over this share of the size.
+# It gains on the products as matrices grow, so large ones have a share of their own.
 SMALLEST_SIZE = 200
-WIDEST_BLOCK = 0.35
+WIDEST_BLOCK, WIDEST_LARGE_BLOCK = 0.35, 0.22
 # About what a full decomposition costs, in float32 products of the matrix with one of its own size.
 FULL_COST = 6
 # Finding the count for a share takes trials, which pay only on a large matrix.
-SMALLEST_SIZE_FOR_SHARE = 1000
+LARGE_SIZE = 1000
 # Between orthonormalizations, the first axis may outgrow the last by this factor.
 LARGEST_GROWTH = 1e9
 # The ratio of first to last eigenvalue in the block past which float32 is too coarse.
@@ -37,7 +38,7 @@ def leading_eigen(matrix: Floats, wanted: AxisLimit, tolerance: float) -> RitzPa
     """
     size, total = len(matrix), float(matrix.trace())
     count = min(wanted.most, size // 32) if wanted.share else wanted.most
-    smallest = SMALLEST_SIZE_FOR_SHARE if wanted.share else SMALLEST_SIZE
+    smallest = LARGE_SIZE if wanted.share else SMALLEST_SIZE
     if size < smallest or total <= 0 or not _is_narrow(count, size):
         return None
     search = _FilteredSpace(matrix, total, tolerance)
@@ -124,7 +125,7 @@ class _FilteredSpace:
 
 
 def _is_narrow(count: int, size: int) -> bool:
-    return with_guards(count) <= WIDEST_BLOCK * size
+    return with_guards(count) <= (WIDEST_BLOCK if size < LARGE_SIZE else WIDEST_LARGE_BLOCK) * size
 
 
 def _filtered(space: Floats, images: Floats, matrix: Floats, floor: float, degree: int) -> Floats:

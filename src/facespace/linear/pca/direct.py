@@ -46,19 +46,25 @@ class DirectSolver:
     def axes(self, wanted: AxisLimit) -> Axes:
         """The wanted axes, or as many as there are."""
         with serial_blas_if_small(min(self._rows.shape)):
-            values, vectors, total = self._eigen(wanted)
             if not self._wide:
-                return Axes(values, vectors, total, self._center.mean)
+                return Axes(*self._eigen(wanted), self._center.mean)
+            values, weights, total = self.weights(wanted)
             # The rounding of float32 is set by all that is summed, and would drown a faint axis.
             rows, center = self._rows, self._rough_center
             clear = 1e-50 < center.scatter < min(1e4 * len(rows) * values[-1], 1e50)
             dtype = rows.precision if clear else np.dtype(np.float64)
-            weights = (vectors - vectors.mean(axis=1, keepdims=True)) / np.sqrt(values)[:, None]
             # A last row of ones yields the mean in the same pass.
             weights = np.vstack([weights, np.ones(len(rows))])
             combined = combine_rows(weights.astype(dtype), rows, center)
         mean = center.shift(rows, dtype) + combined[-1].astype(np.float64) / len(rows)
         return Axes(values, combined[:-1], total, mean)
+
+    def weights(self, wanted: AxisLimit) -> tuple[Floats, Floats, float]:
+        """For wide rows: the eigenvalues, the axes as weights (k, n) of the rows, and the trace."""
+        with serial_blas_if_small(min(self._rows.shape)):
+            values, vectors, total = self._eigen(wanted)
+        weights = (vectors - vectors.mean(axis=1, keepdims=True)) / np.sqrt(values)[:, None]
+        return values, weights, total
 
     def values(self) -> Floats:
         """All nonzero eigenvalues."""

@@ -4,7 +4,7 @@ from contextvars import copy_context
 from dataclasses import replace
 from importlib import import_module
 
-from facespace.parallel import lasting_pool, serial_blas_if_small, thread_count
+from facespace.parallel import lasting_pool, serial_blas, serial_blas_if_small, thread_count
 from facespace.progress import track
 from facespace.report.document import Bars, Block, Lines, Section, Unsupported
 from facespace.report.study import Study
@@ -23,8 +23,8 @@ def build_sections(study: Study) -> dict[str, Section | str]:
     # OpenCV rewrites sys.path as it loads, which is not safe beside another import.
     for name in ["cv2", "scipy.spatial"] * bool(beside):
         import_module(name)
-    # On small sets BLAS threads only wait for each other, which on a busy machine takes long.
-    with serial_blas_if_small(len(study.faces)):
+    # BLAS threads would only spin against those that build the sections.
+    with serial_blas if beside else serial_blas_if_small(len(study.faces)):
         pool = lasting_pool(1)
         started = {id_: pool.submit(copy_context().run, _section, id_, study) for id_ in beside}
         try:

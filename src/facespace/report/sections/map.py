@@ -7,7 +7,7 @@ import numpy as np
 
 from facespace.arrays import Array, Floats, Indices, evenly_spaced
 from facespace.faces.faceset import FaceSet
-from facespace.linear.products import centered_gram
+from facespace.linear.neighbors import distances_within
 from facespace.linear.subspace import Subspace
 from facespace.report.document import (
     Axis,
@@ -109,9 +109,9 @@ def build(study: Study) -> Section:
 
 
 def _survey(faces: FaceSet, numbers: Indices, space: Subspace) -> Map:
-    places, gram = space.project(faces.rows), centered_gram(faces.rows)
+    places = space.project(faces.rows)
     first, second = np.triu_indices(len(faces), 1)
-    squares = gram[first, first] + gram[second, second] - 2 * gram[first, second]
+    squares = distances_within(faces.rows)[first, second]
     on_map = np.linalg.norm(places[first] - places[second], axis=1)
     pairs = np.column_stack([first, second])
     return Map(faces, numbers, places, pairs, on_map, np.sqrt(np.maximum(squares, 0)))

@@ -3,6 +3,7 @@
 import logging
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from facespace.cli import options
@@ -14,10 +15,14 @@ from facespace.formats.archives import Member, is_archive, list_members
 from facespace.formats.images import encode_png
 from facespace.formats.names import names_below, natural_key, suffix_of
 from facespace.formats.outputs import Outputs
+from facespace.parallel import map_processes
 from facespace.phrases import counted
 from facespace.progress import track
 
 log = logging.getLogger(__name__)
+
+# Decoding so many files is about the work of encoding one, for which processes are worth starting.
+_FILES_PER_ITEM = 8
 EXAMPLE = "facespace decompress faces.facespace small/ -o pictures"
 
 
@@ -38,22 +43,40 @@ def run(args: Namespace) -> Outcome:
     inputs = [args.model, *(file.path for file in files.values())]
     written: list[str] = []
     skipped: list[dict[str, str]] = []
+    names = sorted(files, key=natural_key)
+    # Only this process reads, since forked ones would share their place in an open archive.
+    jobs = (_content(files[name], codec) for name in names)
+    pictures = map_processes(partial(_png, codec), jobs, len(names) // _FILES_PER_ITEM)
     with Outputs(args.output, overwrite=args.overwrite, inputs=inputs) as outputs:
-        for name in track(sorted(files, key=natural_key), "Decompressing", len(files)):
-            try:
-                pixels = codec.read(files[name])
-            except FacespaceError as error:
+        for name, png in zip(names, track(pictures, "Decompressing", len(names)), strict=True):
+            if isinstance(png, FacespaceError):
                 if not args.skip_bad or len(skipped) == len(files) - 1:
-                    raise
-                log.warning("Skipped: %s", error)
-                skipped.append({"name": name, "reason": str(error)})
+                    raise png
+                log.warning("Skipped: %s", png)
+                skipped.append({"name": name, "reason": str(png)})
                 continue
             written.append((name[: -len(SUFFIX)] if suffix_of(name) == SUFFIX else name) + ".png")
-            outputs.write(written[-1], encode_png(pixels))
+            outputs.write(written[-1], png)
     text = f"Decompressed {counted(len(written), 'face')} into {args.output}."
     return Outcome(
         text, {"output": args.output, "count": len(written), "files": written, "skipped": skipped}
     )
+
+
+def _content(file: Member, codec: Codec) -> tuple[bytes, str] | FacespaceError:
+    try:
+        return file.read(codec.most_bytes + 1), str(file)
+    except FacespaceError as error:
+        return error
+
+
+def _png(codec: Codec, content: tuple[bytes, str] | FacespaceError) -> bytes | FacespaceError:
+    try:
+        return (
+            content if isinstance(content, FacespaceError) else encode_png(codec.decode(*content))
+        )
+    except FacespaceError as error:
+        return error
 
 
 def _named_files(paths: Sequence[Path]) -> dict[str, Member]:

@@ -95,7 +95,9 @@ def _drafts(book: Codebook, target: Floats, flows: Floats, size: int) -> list[_D
             residual_bits = rest.bits(step)
             missed = abs(prediction.bits + residual_bits + 2 * ABSENT.bits - room)
             # A residual can make up for a third of its size without harm.
-            if missed < 6 + residual_bits / 3 or step == _FINEST_STEP:
+            fits = missed < 6 + residual_bits / 3 or step == _FINEST_STEP
+            # Without flows the displacement does all the moving, and new scores gain from it.
+            if fits and (rounds > 1 or len(flows) or not offsets.any()):
                 break
         step = _fitting_step(prediction.bits, step, search.least_step, rest, room - 5)
         if rounds >= _MOST_ROUNDS:

@@ -45,7 +45,7 @@ _WEIGHT_UNITS = 16
 _STEP_PER_NOISE = 10.0
 _STEP_RATIO = 0.8
 _DAMPINGS = (0.6, 0.6, 0.6, 0.75)
-_PULL_TO_ZERO = 0.15
+_PULL_TO_ZERO = 0.05
 
 
 class Moved(NamedTuple):

@@ -25,7 +25,7 @@ _MOVES_A_ROUND = 3
 _DAMPING = 0.45
 _PULL_TO_ZERO = 0.1
 # Scores finer than this many times the noise save the residual less than they cost.
-_STEP_PER_NOISE = 15.0
+_STEP_PER_NOISE = 16.0
 
 
 def read(reader: Reader, book: Codebook) -> Floats:

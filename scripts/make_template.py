@@ -1,4 +1,4 @@
-"""Make the alignment template: the mean mesh of the bundled sample and its mirror images.
+"""Make the alignment template, from the sample and its mirror images, and its triangles.
 
 python scripts/make_template.py
 """
@@ -9,9 +9,11 @@ import numpy as np
 
 import facespace as fs
 from facespace.arrays import Pixels, Points
+from facespace.imaging.mesh import build_hull_mesh
 from facespace.imaging.similarity import apply, fit_similarity, procrustes_mean
-from facespace.landmarks.detection.face_mesh import ASPECT, eye_centers
+from facespace.landmarks.detection.face_mesh import ASPECT, KEPT, eye_centers
 from facespace.landmarks.detection.search import find_face
+from facespace.recognition.crops import TRIANGLES_FILE
 
 TARGET = Path(__file__).parents[1] / "src/facespace/landmarks/detection/template.npy"
 # Where the mesh begins and ends in the frame, which leaves hair above it and neck below.
@@ -28,4 +30,6 @@ def template(images: Pixels) -> Points:
 
 
 if __name__ == "__main__":
-    np.save(TARGET, template(fs.sample().images))
+    points = template(fs.sample().images)
+    np.save(TARGET, points)
+    np.save(TRIANGLES_FILE, build_hull_mesh(points[KEPT], (1, 1)).triangles.astype(np.uint8))

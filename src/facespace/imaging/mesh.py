@@ -106,12 +106,17 @@ def build_mesh(mean_shape: Points, size: Size, *, follow: bool = False) -> Mesh:
     return replace(mesh, pinned=not follow and bool(room.max() <= _MOST_MARGIN * extent))
 
 
-def build_hull_mesh(shape: Points, size: Size) -> Mesh:
-    """A mesh whose border keeps out of the points' convex hull, wherever the frame lies."""
+def build_hull_mesh(shape: Points, size: Size, triangles: Indices | None = None) -> Mesh:
+    """A mesh whose border keeps out of the points' convex hull, wherever the frame lies.
+
+    `triangles` may be those of the same shape at another place and size.
+    """
     low, high, extent = _bounds(shape)
     angles = np.arange(_BORDER_POINTS) * (2 * np.pi / _BORDER_POINTS)
     ring = np.column_stack([np.cos(angles), np.sin(angles)])
     border = (low + high) / 2 + (0.5 + _MOST_MARGIN) * extent * ring
+    if triangles is not None:
+        return Mesh(shape, border, triangles, size)
     return _triangulate(shape, border, size, _HULL_LIFT)
 
 

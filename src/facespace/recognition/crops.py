@@ -1,6 +1,7 @@
 """The small gray crops that stand for a face in recognition."""
 
 from functools import lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 _WHOLE_FACE = np.array([TEMPLATE.min(axis=0) - 0.04, TEMPLATE.max(axis=0) + 0.04])
 # From the brows to below the lips: in a turned head, the cheeks beyond are stretched or hidden.
 _INNER_FACE = np.array([[0.19, 0.283], [0.6225, 0.826]])
+# Made by scripts/make_template.py: loading SciPy to find them would slow every `identify`.
+TRIANGLES_FILE = Path(__file__).with_name("template_triangles.npy")
 
 
 def plain_crop(pixels: Pixels, frame: Preparation) -> Pixels:
@@ -43,7 +46,8 @@ def _inner_warper(size: Size) -> "Warper":
 
     rows, columns = _part(size, _INNER_FACE)
     shape = apply(np.array(centered_position(size)), TEMPLATE[KEPT]) - (columns.start, rows.start)
-    return Warper(build_hull_mesh(shape, (columns.stop - columns.start, rows.stop - rows.start)))
+    inner = columns.stop - columns.start, rows.stop - rows.start
+    return Warper(build_hull_mesh(shape, inner, np.load(TRIANGLES_FILE).astype(np.int64)))
 
 
 def _part(size: Size, corners: Points) -> tuple[slice, slice]:

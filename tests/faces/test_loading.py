@@ -140,3 +140,12 @@ def test_paths_may_come_from_a_glob_and_arrays_are_pointed_elsewhere(tmp_path):
     for option in ({"labels": ["a", "b"]}, {"landmarks": np.zeros((2, 3, 2))}):
         with pytest.raises(fs.FacespaceError, match="from_arrays"):
             fs.load(tmp_path, **option)
+
+
+def test_listed_photos_load_like_their_folder(tmp_path):
+    photos = fs.open_photos(noise_folder(tmp_path, ["a/1.png", "b/1.png"]))
+    assert np.array_equal(
+        fs.load(photos, size=(4, 5)).images, fs.load(tmp_path, size=(4, 5)).images
+    )
+    with pytest.raises(fs.FacespaceError, match="takes it alone"):
+        fs.load(photos, labels="table.csv")

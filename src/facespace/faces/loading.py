@@ -32,7 +32,7 @@ class _Model(Protocol):
 
 
 def load(
-    *data: StrPath | Sequence[StrPath],
+    *data: StrPath | Sequence[StrPath] | PhotoSet,
     size: Size | str | None = None,
     color: bool = False,
     labels: LabelPaths = None,
@@ -48,7 +48,7 @@ def load(
 
     Parameters
     ----------
-    *data : paths
+    *data : paths, or one PhotoSet
         Folders, image files, archives, array files, or tables that list images.
     size : (width, height) or "WIDTHxHEIGHT", optional
         Resize the faces to this.
@@ -88,7 +88,18 @@ def load(
     wanted = None if size is None else parse_size(size)
     frame = like if like is None or isinstance(like, Preparation) else like.preparation
     flat_size = wanted or (None if frame is None else frame.source_size or frame.size)
-    photos = list_photos(data, labels, landmarks, by, Folding(flat_size, order), skip_bad)
+    paths = [entry for entry in data if not isinstance(entry, PhotoSet)]
+    if len(paths) == len(data):
+        photos = list_photos(paths, labels, landmarks, by, Folding(flat_size, order), skip_bad)
+    elif isinstance(data[0], PhotoSet) and not any(
+        (data[1:], labels, landmarks, by, order, skip_bad)
+    ):
+        photos = data[0]
+    else:
+        raise FacespaceError(
+            "A PhotoSet is listed already, so `load` takes it alone. Give other data, `labels`, "
+            "`landmarks`, `by`, `order` and `skip_bad` to `open_photos`."
+        )
     faces = prepare(photos, size=wanted, color=color, align=align, like=frame, client=client)
     where = " into the model's frame" if frame else ""
     announce(faces.photos, f"{counted(len(faces), 'face')}{where}: {faces.preparation}")

@@ -143,6 +143,9 @@ def twice(name: str) -> None:
 
 def unavoidable_work() -> dict[str, float]:
     """The seconds that the steps which every method shares take on DATA."""
+    import cv2
+    import numpy as np
+
     from facespace.formats.images import encode_png
     from facespace.landmarks.detection.search import find_face
     from facespace.linear.products import centered_gram
@@ -150,10 +153,17 @@ def unavoidable_work() -> dict[str, float]:
 
     photos, faces = fs.open_photos("DATA"), fs.load("DATA")
     pixels = [photo.read() for photo in photos]
+    places = np.indices(pixels[0].shape[:2], np.float32) + np.float32(0.3)
+
+    def warp_all() -> None:
+        for image in pixels:
+            cv2.remap(image.astype(np.float32), places[1], places[0], cv2.INTER_CUBIC)
+
     steps = {
         "Decoding every photo whole": lambda: list(photos.read_each(fs.Photo.read)),
         "Finding each face with the two networks": lambda: list(map_threads(find_face, pixels)),
         "The Gram matrix of the prepared faces": lambda: centered_gram(faces.rows),
+        "Warping every photo once, bicubic": warp_all,
         "Encoding every photo as PNG": lambda: list(map_threads(encode_png, pixels)),
     }
     return {name: seconds(step, 0.2) for name, step in steps.items()}

@@ -30,6 +30,7 @@ from facespace.landmarks.finder.mesh_start import frame_faces
 from facespace.landmarks.finder.model import HEAD_FILE, crop_of
 from facespace.landmarks.review import review_shapes
 from facespace.landmarks.scheme import scheme_of
+from facespace.parallel import serial_blas
 
 _DLIB = """
 import sys, time, dlib, numpy as np
@@ -68,10 +69,11 @@ def run() -> Iterator[Row]:
 def _bundled(london: fs.PhotoSet) -> Iterator[Row]:
     pixels, head = london[0].read(), fs.LandmarkModel.head()
     mesh = find_face(pixels).points[KEPT]
-    # The target is for one core, and OpenCV's waiting threads would count as work.
+    # The target is for one core, and the waiting threads of OpenCV and BLAS would count as work.
     threads = cv2.getNumThreads()
     cv2.setNumThreads(1)
-    times = timeit.repeat(lambda: head.place(pixels, mesh), timer=time.process_time, number=10)
+    with serial_blas:
+        times = timeit.repeat(lambda: head.place(pixels, mesh), timer=time.process_time, number=10)
     cv2.setNumThreads(threads)
     added = float(np.median(times)) / 10
     work = "The head finder, beyond the mesh, on a 1350x1350 photo"

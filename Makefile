@@ -10,6 +10,8 @@ INSTALL := -m pip install --quiet --disable-pip-version-check --prefer-binary \
 demo: .venv/demo-ready
 	$(BIN)/facespace report -o demo --overwrite
 
+# Idle BLAS threads would otherwise spin, and take a core from the other worker.
+test: export OPENBLAS_THREAD_TIMEOUT = 4
 test: .venv/test-ready
 	$(BIN)/pytest -q -n 2 --dist worksteal
 

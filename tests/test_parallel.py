@@ -23,9 +23,9 @@ def test_a_forked_process_gets_working_threads():
     assert done.stdout == "2\n", done.stderr
 
 
-FORKING_BESIDE_A_THREAD = """
+HOLDING_BLAS = """
 import os, threading, numpy, threadpoolctl
-from facespace.parallel import serial_blas
+from facespace.parallel import map_threads, serial_blas
 
 def threads():
     return {each["num_threads"] for each in threadpoolctl.threadpool_info()}
@@ -34,7 +34,9 @@ def hold():
     with serial_blas:
         turns.wait()
         turns.wait()
+"""
 
+FORKING_BESIDE_A_THREAD = """
 threadpoolctl.threadpool_limits(2)
 before, turns = threads(), threading.Barrier(2)
 threading.Thread(target=hold).start()
@@ -51,25 +53,14 @@ turns.wait()
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 def test_a_process_forked_beside_a_busy_thread_gets_its_blas_threads_back():
-    command = [sys.executable, "-c", FORKING_BESIDE_A_THREAD]
+    command = [sys.executable, "-c", HOLDING_BLAS + FORKING_BESIDE_A_THREAD]
     done = subprocess.run(command, capture_output=True, text=True, timeout=60)
     assert done.stdout == "True True\n", done.stderr
 
 
 LEAVING_OUT_OF_ORDER = """
-import threading, numpy, threadpoolctl
-from facespace.parallel import map_threads, serial_blas
-
-def threads():
-    return {each["num_threads"] for each in threadpoolctl.threadpool_info()}
-
-def enter_second_and_leave_last():
-    with serial_blas:
-        turns.wait()
-        turns.wait()
-
 before, turns = threads(), threading.Barrier(2)
-other = threading.Thread(target=enter_second_and_leave_last)
+other = threading.Thread(target=hold)
 with serial_blas:
     other.start()
     turns.wait()
@@ -82,7 +73,7 @@ print(before == after_two == threads())
 
 
 def test_blas_gets_its_threads_back_whichever_thread_leaves_last():
-    command = [sys.executable, "-c", LEAVING_OUT_OF_ORDER]
+    command = [sys.executable, "-c", HOLDING_BLAS + LEAVING_OUT_OF_ORDER]
     environment = os.environ | {"OPENBLAS_NUM_THREADS": "2"}
     done = subprocess.run(command, capture_output=True, text=True, timeout=60, env=environment)
     assert done.stdout == "True\n", done.stderr

@@ -116,7 +116,11 @@ class Codec:
         return self._book.image(picture)
 
     def read(self, file: Member) -> Pixels:
-        return self.decode(file.read(self.most_bytes + 1), str(file))
+        return self.decode(*self.content(file))
+
+    def content(self, file: Member) -> tuple[bytes, str]:
+        """What `decode` takes. Of a file that is too long, only enough to tell so is read."""
+        return file.read(self.most_bytes + 1), str(file)
 
     def _check(self, stream: bytes) -> bytes:
         """A CRC-16 that starts from the model's fingerprint, so that it vouches for both."""

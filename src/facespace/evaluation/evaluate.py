@@ -132,8 +132,6 @@ def evaluate(
     if repeats > 1 and not (pipeline.is_random or split.lower().startswith(("random", "kfold"))):
         log.warning("Nothing here is random, so it runs once. --split random:N can be repeated.")
         repeats = 1
-    if repeats > 1 or len(labeled.fold_indices(split)) > 1:
-        labeled = labeled.sharing_products()
     if unlabeled is not None:
         extra = as_faces(unlabeled, like=every.preparation)
         every = with_unlabeled(every, extra, landmarks=features != "pixels")
@@ -144,6 +142,8 @@ def evaluate(
     for each in track(seeds, "Repeating", repeats) if repeats > 1 else seeds:
         folds = labeled.fold_indices(split, each)
         protocol.check_folds(labeled, folds, pipeline)
+        if not runs and repeats * len(folds) > 1:
+            labeled = labeled.sharing_products()
         with serial_blas_if_small(len(labeled)):
             run = guess(labeled, folds, replace(pipeline, seed=each))
         scored = protocol.scorable(labeled, folds)[run.tested]

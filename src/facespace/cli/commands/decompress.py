@@ -65,16 +65,16 @@ def run(args: Namespace) -> Outcome:
 
 def _content(file: Member, codec: Codec) -> tuple[bytes, str] | FacespaceError:
     try:
-        return file.read(codec.most_bytes + 1), str(file)
+        return codec.content(file)
     except FacespaceError as error:
         return error
 
 
 def _png(codec: Codec, content: tuple[bytes, str] | FacespaceError) -> bytes | FacespaceError:
+    if isinstance(content, FacespaceError):
+        return content
     try:
-        return (
-            content if isinstance(content, FacespaceError) else encode_png(codec.decode(*content))
-        )
+        return encode_png(codec.decode(*content))
     except FacespaceError as error:
         return error
 

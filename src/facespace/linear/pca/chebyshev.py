@@ -23,7 +23,7 @@ SMALLEST_SIZE = 200
 WIDEST_BLOCK, WIDEST_LARGE_BLOCK = 0.35, 0.22
 # About what a full decomposition costs, in float32 products of the matrix with one of its own size.
 FULL_COST = 6
-# Finding the count for a share takes trials, which pay only on a large matrix.
+# From this size a matrix is large. Only there do the trials that find the count for a share pay.
 LARGE_SIZE = 1000
 # Between orthonormalizations, the first axis may outgrow the last by this factor.
 LARGEST_GROWTH = 1e9
